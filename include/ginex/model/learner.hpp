@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ginex/base/choices.hpp"
+#include "ginex/base/memory_budget.hpp"
+#include "ginex/base/worker_pool.hpp"
+#include "ginex/dataset/dataset.hpp"
+#include "ginex/loader/batch.hpp"
+#include "ginex/sample/graph.hpp"
+
+namespace ginex {
+
+/// Each field means what the config key of its name does, and has been checked.
+struct LearnerOptions {
+  std::string type = "sage";
+  std::uint32_t layers = 3;
+  std::uint32_t hidden = 256;
+  std::uint32_t heads = 1;
+  float dropout = 0.5F;
+  std::string norm = "none";
+  std::string jk = "none";
+  bool residual = false;
+  bool bfloat16 = false;  ///< For the matrix products.
+
+  FeatureInfo features;
+  Task task = Task::classification;
+  std::uint32_t outputs = 0;  ///< Classes, labels or values.
+
+  std::uint64_t seed = 0;
+  float weight_decay = 0;
+
+  /// One for each output, or none: a class's weight, or the weight of a label's positives.
+  std::vector<float> class_weights;
+
+  /// One for each column, or none. The model sees `(x - feature_mean) * feature_scale`.
+  std::vector<float> feature_mean;
+  std::vector<float> feature_scale;
+};
+
+/// What the model made of a batch's seeds. The spans are valid until its next step.
+struct StepResult {
+  /// The batch's mean loss is `loss_sum / loss_weight`. Both are 0 without labels.
+  double loss_sum = 0;
+  double loss_weight = 0;
+  std::span<const float> outputs;     ///< (seeds, outputs), raw.
+  std::span<const float> embeddings;  ///< (seeds, embedding width), when scoring.
+};
+
+/// Replaces each value by its sum over all ranks.
+using SumOverRanks = std::function<void(std::span<float>)>;
+
+/// A model with its loss and its optimiser, Adam. For one thread, which it keeps off the heavy
+/// work.
+///
+/// On the CPU, a step's result is bit-identical however the batch's rows were stored and cut.
+class Learner {
+ public:
+  /// Starts from weights that follow from the seed. The graph and the pool must outlive it.
+  Learner(const LearnerOptions& options, const Graph& graph, WorkerPool& pool);
+  ~Learner();
+  Learner(const Learner&) = delete;
+  Learner& operator=(const Learner&) = delete;
+
+  /// The host memory that it takes whatever the batch: libraries, weights, the optimiser's state.
+  static MemoryNeeds fixed_needs(const LearnerOptions& options, unsigned threads);
+
+  /// For the loader whose batches it will be given.
+  Consumer consumer() const;
+
+  /// One step of training. `labels` are the seeds', as the dataset stores them. With
+  /// `sum_over_ranks`, which is called once, the step follows the gradient of all ranks' seeds.
+  StepResult train(Batch& batch, std::span<const float> labels, float learning_rate,
+                   const SumOverRanks& sum_over_ranks = {});
+
+  /// A forward pass without dropout. `labels` may be empty.
+  StepResult score(Batch& batch, std::span<const float> labels);
+
+  std::uint32_t embedding_width() const;
+
+  /// The weights as a safetensors file, named as in PyG's `state_dict`. Complete or absent.
+  void save_weights(const std::filesystem::path& path) const;
+  void load_weights(const std::filesystem::path& path);
+
+  /// The weights and the optimiser's state: all that it takes to go on exactly.
+  void save_state(const std::filesystem::path& path) const;
+  void load_state(const std::filesystem::path& path);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ginex

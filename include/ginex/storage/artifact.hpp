@@ -1,0 +1,109 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ginex/storage/array_file.hpp"
+
+namespace ginex {
+
+/// The version that this build writes, and the latest that it reads.
+inline constexpr int kFormatVersion = 1;
+
+inline constexpr std::string_view kManifestName = "manifest.json";
+
+struct FileRecord {
+  Bytes bytes = 0;
+  std::string checksum;
+};
+
+/// By path within the artifact.
+using FileRecords = std::map<std::string, FileRecord>;
+
+/// A finished folder of arrays, described by its manifest. Cheap to copy.
+class Artifact {
+ public:
+  /// Checks the manifest, its version and every file's size; a fault is an InputError. If `kind` is
+  /// given, an artifact of another kind is one too.
+  static Artifact open(const std::filesystem::path& folder, std::string_view kind = {});
+
+  /// Whether the folder has a manifest that `ginex` wrote, whole or not.
+  static bool exists(const std::filesystem::path& folder);
+
+  const std::filesystem::path& folder() const { return folder_; }
+  const std::string& kind() const { return kind_; }
+  const std::string& fingerprint() const { return fingerprint_; }
+  const FileRecords& files() const { return files_; }
+
+  /// What its writer passed to `commit`.
+  const nlohmann::json& details() const { return *details_; }
+
+  /// A file that the manifest does not list is an InputError.
+  std::filesystem::path path_of(const std::string& name) const;
+  ArrayFile array(const std::string& name) const;
+
+  /// Reads every file, and throws an InputError for the first whose checksum is wrong.
+  void verify() const;
+
+ private:
+  Artifact() = default;
+
+  std::filesystem::path folder_;
+  std::string kind_;
+  std::string fingerprint_;
+  FileRecords files_;
+  std::shared_ptr<const nlohmann::json> details_;
+};
+
+enum class Overwrite { no, yes };
+
+/// Builds an artifact in a locked folder beside its name. Until `commit` nothing is under that
+/// name, and a writer that goes without committing leaves nothing at all. Not thread-safe.
+class ArtifactWriter {
+ public:
+  /// Throws a UsageError if another process is writing `folder`, or if it holds anything, unless
+  /// `overwrite` allows that and it is an artifact of this kind. Clears what a killed writer left.
+  ArtifactWriter(const std::filesystem::path& folder, std::string kind, Overwrite overwrite);
+  ~ArtifactWriter();
+  ArtifactWriter(const ArtifactWriter&) = delete;
+  ArtifactWriter& operator=(const ArtifactWriter&) = delete;
+
+  /// Where the files lie until `commit`. It also suits scratch files.
+  const std::filesystem::path& staging_folder() const { return staging_; }
+
+  /// Starts an array. Pass the writer to `finish` when it is complete.
+  ArrayWriter start_array(const std::string& name, NpyType type, Shape inner = {});
+  void finish(ArrayWriter& array);
+
+  template <class T>
+  void write_array(const std::string& name, std::span<const T> elements) {
+    ArrayWriter array = start_array(name, npy_type<T>());
+    array.append(elements);
+    finish(array);
+  }
+
+  /// Records and syncs a file that was written into the staging folder by other means.
+  void add_file(const std::string& name);
+
+  /// The files finished so far.
+  const FileRecords& files() const { return files_; }
+
+  /// Writes the manifest and gives the folder its name. Files that a user had put into a replaced
+  /// artifact are kept.
+  void commit(const std::string& fingerprint, const nlohmann::json& details);
+
+ private:
+  std::filesystem::path folder_;
+  std::filesystem::path staging_;
+  std::string kind_;
+  File lock_;
+  FileRecords files_;
+  bool committed_ = false;
+};
+
+}  // namespace ginex

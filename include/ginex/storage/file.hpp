@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ginex/base/types.hpp"
+
+namespace ginex {
+
+/// Whether transfers go through the page cache. Direct ones need their address, offset and length
+/// to be multiples of `kPageBytes`. A file system without them gets cached ones, and a note.
+enum class Access { cached, direct };
+
+/// An open file. Transfers are whole or throw, retry what can be retried, and may run on several
+/// threads at once.
+class File {
+ public:
+  /// For reading. A file that cannot be opened is an InputError.
+  static File open(const std::filesystem::path& path, Access access = Access::cached);
+
+  /// For writing and reading, emptied if it exists.
+  static File create(const std::filesystem::path& path, Access access = Access::cached);
+
+  /// A file in `folder` that has no name, so that it goes when it is closed or the process dies.
+  static File scratch(const std::filesystem::path& folder, Access access = Access::cached);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  /// For messages. A scratch file gives its folder.
+  const std::filesystem::path& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  Bytes size() const;
+
+  /// Returns the bytes read, which are fewer than asked only at the end of the file.
+  std::size_t read_some(Bytes offset, std::span<std::byte> into) const;
+
+  /// Reading past the end is an InputError.
+  void read(Bytes offset, std::span<std::byte> into) const;
+
+  void write(Bytes offset, std::span<const std::byte> from) const;
+
+  /// Claims disk space for the first `bytes`. False if there is not that much.
+  [[nodiscard]] bool reserve(Bytes bytes) const;
+
+  void sync() const;
+
+  /// Takes an exclusive lock that lasts until the file is closed. False if another holds it.
+  [[nodiscard]] bool try_lock() const;
+
+ private:
+  File(int descriptor, std::filesystem::path path);
+
+  int descriptor_;
+  std::filesystem::path path_;
+};
+
+/// Throws the RunError for a call that failed with `error_number`, with the remedy where one is
+/// known.
+[[noreturn]] void throw_io_error(const std::filesystem::path& path, std::string_view action,
+                                 int error_number);
+
+/// Throws the InputError for a file that ends before byte `needed`.
+[[noreturn]] void throw_truncated(const File& file, Bytes needed);
+
+/// The whole of a small file. One larger than `limit` is an InputError.
+std::string read_file(const std::filesystem::path& path, Bytes limit = 64 * kMiB);
+
+/// Creates a folder and its parents, if they are missing.
+void make_folders(const std::filesystem::path& folder);
+
+/// Renames, and syncs the new parent folder so that the new name survives a power cut.
+void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
+
+/// A file written beside its name, so that under that name it is complete or absent.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::filesystem::path& path);
+  /// Removes what was written, unless it was committed.
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  void append(std::span<const std::byte> bytes);
+  void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
+
+  /// Syncs it and gives it its name, replacing any file there.
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  File file_;
+  Bytes size_ = 0;
+  bool committed_ = false;
+};
+
+/// Writes a small file through an AtomicFile.
+void write_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace ginex

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "ginex/base/buffer.hpp"
+#include "ginex/storage/file.hpp"
+
+namespace ginex {
+
+/// Part of a file, mapped for reading. Its pages count as resident from when they are touched until
+/// it goes. It may outlive the File.
+class Mapping {
+ public:
+  Mapping() = default;
+
+  /// A range past the end of the file is an InputError.
+  Mapping(const File& file, Bytes offset, Bytes bytes);
+
+  std::span<const std::byte> bytes() const { return bytes_; }
+
+ private:
+  Pages pages_;
+  std::span<const std::byte> bytes_;
+};
+
+}  // namespace ginex

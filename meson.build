@@ -1,0 +1,42 @@
+project(
+  'ginex',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.1',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
+# Leaving a field out of a designated initialiser is how an options struct takes its default.
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+
+includes = include_directories('include')
+
+# Libraries are looked for under `prefix_path` first, and found there again at run time.
+prefix_path = get_option('prefix_path')
+library_dirs = []
+if prefix_path != ''
+  library_dirs = [prefix_path / 'lib']
+  add_project_arguments('-isystem', prefix_path / 'include', language: 'cpp')
+  add_project_link_arguments(
+    '-L' + prefix_path / 'lib',
+    '-Wl,-rpath,' + prefix_path / 'lib',
+    language: 'cpp',
+  )
+endif
+
+threads = dependency('threads')
+fmt = cpp.find_library('fmt', dirs: library_dirs)
+libaio = cpp.find_library('aio', dirs: library_dirs)
+xxhash = cpp.find_library('xxhash', dirs: library_dirs)
+highway = cpp.find_library('hwy', dirs: library_dirs)
+foreach header : ['CLI/CLI.hpp', 'nlohmann/json.hpp', 'indicators/progress_bar.hpp']
+  cpp.has_header(header, args: prefix_path == '' ? [] : ['-I' + prefix_path / 'include'], required: true)
+endforeach
+
+subdir('src')
+
+if get_option('tests').allowed()
+  subdir('test')
+endif

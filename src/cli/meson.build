@@ -1,0 +1,9 @@
+ginex = executable(
+  'ginex',
+  'command_line.cpp',
+  'main.cpp',
+  dependencies: [
+    storage,
+  ],
+  install: true,
+)

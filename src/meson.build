@@ -1,0 +1,6 @@
+# A part uses only those above it.
+subdir('base')
+
+subdir('storage')
+
+subdir('cli')

@@ -1,0 +1,20 @@
+storage_needs = [base, libaio, xxhash]
+storage = declare_dependency(
+  dependencies: storage_needs,
+  link_with: static_library(
+    'storage',
+    'aio_engine.cpp',
+    'array_file.cpp',
+    'artifact.cpp',
+    'artifact_writer.cpp',
+    'checksum.cpp',
+    'file.cpp',
+    'mapping.cpp',
+    'npy.cpp',
+    'pread_engine.cpp',
+    'row_reader.cpp',
+    'row_set.cpp',
+    'system_calls.cpp',
+    dependencies: storage_needs,
+  ),
+)
