@@ -31,7 +31,7 @@ fmt = cpp.find_library('fmt', dirs: library_dirs)
 libaio = cpp.find_library('aio', dirs: library_dirs)
 xxhash = cpp.find_library('xxhash', dirs: library_dirs)
 highway = cpp.find_library('hwy', dirs: library_dirs)
-foreach header : ['CLI/CLI.hpp', 'nlohmann/json.hpp', 'indicators/progress_bar.hpp']
+foreach header : ['CLI/CLI.hpp', 'nlohmann/json.hpp']
   cpp.has_header(header, args: prefix_path == '' ? [] : ['-I' + prefix_path / 'include'], required: true)
 endforeach
 

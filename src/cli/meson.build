@@ -5,5 +5,6 @@ ginex = executable(
   dependencies: [
     storage,
   ],
+  cpp_args: '-DGINEX_VERSION="@0@"'.format(meson.project_version()),
   install: true,
 )

@@ -21,6 +21,9 @@ class File {
   /// For reading. A file that cannot be opened is an InputError.
   static File open(const std::filesystem::path& path, Access access = Access::cached);
 
+  /// A folder, to sync or lock.
+  static File open_folder(const std::filesystem::path& path);
+
   /// For writing and reading, emptied if it exists.
   static File create(const std::filesystem::path& path, Access access = Access::cached);
 
@@ -57,6 +60,7 @@ class File {
 
   int descriptor_;
   std::filesystem::path path_;
+  Bytes alignment_ = 1;
 };
 
 /// Throws the RunError for a call that failed with `error_number`, with the remedy where one is

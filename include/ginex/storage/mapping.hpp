@@ -8,8 +8,8 @@
 
 namespace ginex {
 
-/// Part of a file, mapped for reading. Its pages count as resident from when they are touched until
-/// it goes. It may outlive the File.
+/// Part of a file, mapped for reading. All of it counts as resident until it goes. It may outlive
+/// the File.
 class Mapping {
  public:
   Mapping() = default;

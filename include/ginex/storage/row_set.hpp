@@ -31,8 +31,8 @@ class RowSet {
   /// The first member at or after `row`, or `universe()` if there is none.
   Row next(Row row) const;
 
-  /// The last member in [first, end), given that `first` is one.
-  Row last_before(Row first, Row end) const;
+  /// The last member below `end`. There must be one.
+  Row last_before(Row end) const;
 
  private:
   Row rows_ = 0;

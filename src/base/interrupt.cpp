@@ -1,0 +1,43 @@
+#include "ginex/base/interrupt.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+namespace ginex {
+namespace {
+
+constexpr int kSignalExitBase = 128;
+
+std::atomic<int> recorded_signal = 0;
+thread_local int uninterruptible_depth = 0;
+
+void record_signal(int signal) {
+  if (recorded_signal.exchange(signal) != 0) ::_exit(kSignalExitBase + signal);
+}
+
+}  // namespace
+
+Interrupted::Interrupted(int signal)
+    : Error(static_cast<ExitCode>(kSignalExitBase + signal),
+            signal == SIGINT ? "stopped by SIGINT" : "stopped by SIGTERM") {}
+
+void catch_stop_signals() {
+  struct sigaction action{};
+  action.sa_handler = record_signal;
+  action.sa_flags = SA_RESTART;
+  ::sigaction(SIGINT, &action, nullptr);
+  ::sigaction(SIGTERM, &action, nullptr);
+}
+
+int stop_signal() { return recorded_signal.load(std::memory_order_relaxed); }
+
+void throw_if_interrupted() {
+  if (stop_signal() != 0 && uninterruptible_depth == 0) throw Interrupted(stop_signal());
+}
+
+Uninterruptible::Uninterruptible() { ++uninterruptible_depth; }
+Uninterruptible::~Uninterruptible() { --uninterruptible_depth; }
+
+}  // namespace ginex

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <memory>
+
+#include "ginex/cli/command.hpp"
+
+// Each is defined in the file of its name.
+
+namespace ginex {}  // namespace ginex

@@ -1,0 +1,10 @@
+#include "commands.hpp"
+#include "ginex/base/interrupt.hpp"
+#include "ginex/base/machine.hpp"
+
+int main(int argc, char** argv) {
+  ginex::keep_heap_tight();
+  ginex::catch_stop_signals();
+  ginex::Commands commands;
+  return ginex::run_command_line(commands, argc, argv);
+}

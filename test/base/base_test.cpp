@@ -1,0 +1,99 @@
+#include <atomic>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <thread>
+#include <vector>
+
+#include "ginex/base/bounded_queue.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/machine.hpp"
+#include "ginex/base/memory_budget.hpp"
+#include "ginex/base/size.hpp"
+#include "ginex/base/worker_pool.hpp"
+#include "ginex/storage/file.hpp"
+#include "support/errors.hpp"
+#include "support/workspace.hpp"
+
+namespace ginex::test {
+
+using Catch::Matchers::ContainsSubstring;
+
+TEST_CASE("sizes are read as people write them") {
+  CHECK(parse_size("4096") == 4096);
+  CHECK(parse_size("6GiB") == 6 * kGiB);
+  CHECK(parse_size(" 500 mb ") == 500'000'000);
+  CHECK(parse_size("1.5g") == 1536 * kMiB);
+  for (const char* text : {"", "GiB", "-1", "1,5GiB", "2 gigs", "nan", "1e30", "10%"}) {
+    CHECK_FALSE(parse_size(text));
+  }
+  CHECK(parse_cache_size("29%").value_or(CacheSize{}).rows_held(100, 512) == 29);
+  CHECK(parse_cache_size("1KiB").value_or(CacheSize{}).rows_held(100, 400) == 2);
+  CHECK(parse_cache_size("1TB").value_or(CacheSize{}).rows_held(100, 400) == 100);
+  CHECK_FALSE(parse_cache_size("101%"));
+}
+
+TEST_CASE("a budget that is too small names one that would do") {
+  const MemoryNeeds needs = {{"the table", 900 * kMiB + 1}};
+  const std::string message =
+      message_of<UsageError>([&] { (void)MemoryBudget(kGiB, "--memory").without(needs); });
+  CHECK_THAT(message, ContainsSubstring("900 MiB for the table") &&
+                          ContainsSubstring("Set --memory to 1061MiB"));
+  CHECK(MemoryBudget(1061 * kMiB, "--memory").without(needs).free() == kMiB - 1);
+}
+
+TEST_CASE("auto follows the tightest cgroup limit") {
+  const TempFolder root;
+  write_file(root / "proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable:  5000000 kB\n");
+  SECTION("no limit") { CHECK(automatic_memory(root.path()) == 4'000'000 * kKiB); }
+  SECTION("v2, set on a parent") {
+    write_file(root / "proc/self/cgroup", "0::/job/step\n");
+    write_file(root / "sys/fs/cgroup/job/memory.max", "1000000000\n");
+    write_file(root / "sys/fs/cgroup/job/step/memory.max", "max\n");
+    write_file(root / "sys/fs/cgroup/job/cpu.max", "50000 100000\n");
+    CHECK(automatic_memory(root.path()) == 800'000'000);
+    CHECK(automatic_threads(root.path()) == 1);
+  }
+  SECTION("v1") {
+    write_file(root / "proc/self/cgroup", "4:memory:/job\n2:cpu,cpuacct:/job\n");
+    write_file(root / "sys/fs/cgroup/memory/job/memory.limit_in_bytes", "500000000\n");
+    write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "100000\n");
+    write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
+    CHECK(automatic_memory(root.path()) == 400'000'000);
+    CHECK(automatic_threads(root.path()) == 1);
+  }
+}
+
+TEST_CASE("the pool runs each task once, for several callers and from inside a task") {
+  WorkerPool pool(3);
+  std::vector<std::atomic<int>> runs(1000);
+  const auto add_one_to_all = [&] {
+    pool.run(10, [&](std::size_t outer) {
+      pool.run(100, [&](std::size_t inner) { ++runs[outer * 100 + inner]; });
+    });
+  };
+  {
+    const std::jthread other(add_one_to_all);
+    add_one_to_all();
+  }
+  for (const std::atomic<int>& count : runs) REQUIRE(count == 2);
+}
+
+TEST_CASE("a task's failure reaches the caller") {
+  WorkerPool pool(2);
+  const auto fail_once = [](std::size_t index) {
+    if (index == 7) throw RunError("task {}", index);
+  };
+  CHECK(message_of<RunError>([&] { pool.run(100, fail_once); }) == "task 7");
+}
+
+TEST_CASE("failing a queue frees a producer that waits for room") {
+  BoundedQueue<int> queue(1);
+  queue.push(1);
+  std::string message;
+  std::jthread producer([&] { message = message_of<RunError>([&] { queue.push(2); }); });
+  queue.fail(std::make_exception_ptr(RunError("broken")));
+  producer.join();
+  CHECK(message == "broken");
+}
+
+}  // namespace ginex::test

@@ -1,0 +1,1 @@
+suites += {'base': {'sources': files('base_test.cpp'), 'dependencies': [base]}}

@@ -1,0 +1,9 @@
+suites += {
+  'storage': {
+    'sources': files(
+      'artifact_test.cpp',
+      'row_reader_test.cpp',
+    ),
+    'dependencies': [storage],
+  },
+}

@@ -1,0 +1,14 @@
+support_needs = [
+  catch2,
+  storage,
+]
+test_support = declare_dependency(
+  include_directories: include_directories('..'),
+  dependencies: [cpp.find_library('Catch2Main', dirs: library_dirs), support_needs],
+  link_with: static_library(
+    'test_support',
+    'workspace.cpp',
+    include_directories: include_directories('..'),
+    dependencies: support_needs,
+  ),
+)
