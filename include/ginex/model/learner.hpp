@@ -84,6 +84,9 @@ class Learner {
 
   std::uint32_t embedding_width() const;
 
+  /// A copy of all the weights, in an order that follows from the options.
+  std::vector<float> weights() const;
+
   /// The weights as a safetensors file, named as in PyG's `state_dict`. Complete or absent.
   void save_weights(const std::filesystem::path& path) const;
   void load_weights(const std::filesystem::path& path);
