@@ -1,6 +1,8 @@
 # A part uses only those above it.
 subdir('base')
 
+subdir('config')
+
 subdir('storage')
 
 subdir('cli')

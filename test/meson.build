@@ -10,6 +10,8 @@ suites = {}
 
 subdir('base')
 
+subdir('config')
+
 subdir('storage')
 
 foreach name, suite : suites

@@ -6,4 +6,8 @@
 
 // Each is defined in the file of its name.
 
-namespace ginex {}  // namespace ginex
+namespace ginex {
+
+std::unique_ptr<Command> config_command();
+
+}  // namespace ginex

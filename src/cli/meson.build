@@ -1,8 +1,11 @@
 ginex = executable(
   'ginex',
   'command_line.cpp',
+  'config_command.cpp',
+  'config_flags.cpp',
   'main.cpp',
   dependencies: [
+    config,
     storage,
   ],
   cpp_args: '-DGINEX_VERSION="@0@"'.format(meson.project_version()),

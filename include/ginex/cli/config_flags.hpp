@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ginex/cli/command.hpp"
+#include "ginex/config/config.hpp"
+
+namespace ginex {
+
+/// The flags of every command that takes a config: CONFIG or `--config`, and `--set`.
+class ConfigFlags {
+ public:
+  void declare(Flags& flags);
+
+  /// The file's text and the overrides. No file, two, or one that cannot be read is a UsageError.
+  ConfigSource source() const;
+
+  /// `more` are overrides that follow the user's: "train.epochs=2".
+  Config load(const std::vector<std::string>& more = {}) const;
+
+ private:
+  std::string positional_;
+  std::string named_;
+  std::vector<std::string> overrides_;
+};
+
+}  // namespace ginex

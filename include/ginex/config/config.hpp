@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ginex/base/choices.hpp"
+#include "ginex/base/size.hpp"
+
+namespace ginex {
+
+enum class Metric { accuracy, macro_f1, roc_auc, average_precision, r2, rmse, loss };
+constexpr auto names_of(Metric /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"accuracy", "macro_f1", "roc_auc", "average_precision", "r2", "rmse", "loss"});
+}
+
+enum class RateSchedule { constant, cosine, plateau };
+constexpr auto names_of(RateSchedule /*tag*/) {
+  return std::to_array<std::string_view>({"constant", "cosine", "plateau"});
+}
+
+struct ClassWeights {
+  bool balanced = false;
+  std::vector<float> listed;
+};
+
+/// Each key's value as JSON text, by its dotted name.
+using ConfigValues = std::map<std::string, std::string>;
+
+/// A checked config. Each field is the key of its name, whose meaning and default stand in
+/// `src/config/keys.cpp`. An empty optional is `auto` or `null`, and paths are expanded.
+struct Config {
+  std::filesystem::path dataset;
+  std::filesystem::path output;
+  std::uint64_t seed = 0;
+  std::string device;
+  std::optional<std::uint32_t> threads;
+  std::optional<Bytes> memory;
+
+  struct Model {
+    std::string type;
+    std::uint32_t hidden = 0;
+    float dropout = 0;
+    std::uint32_t heads = 0;
+    std::string norm;
+    std::string jk;
+    bool residual = false;
+  } model;
+
+  struct Sampling {
+    std::vector<int> fanouts;
+    std::vector<int> eval_fanouts;  ///< With `same` resolved.
+    std::uint32_t batch_size = 0;
+    std::optional<std::uint32_t> superbatch_size;
+  } sampling;
+
+  struct Cache {
+    CachePolicyKind policy{};
+    NeighborPolicy neighbor_policy{};
+    std::optional<CacheSize> feature_size;
+    std::optional<CacheSize> neighbor_size;
+  } cache;
+
+  struct Io {
+    IoEngine engine{};
+    ReadStrategy strategy{};
+    std::filesystem::path scratch;
+    std::optional<Bytes> scratch_size;
+  } io;
+
+  struct Train {
+    std::uint32_t epochs = 0;
+    float lr = 0;
+    float weight_decay = 0;
+    std::uint32_t eval_every = 0;
+    std::optional<std::uint32_t> max_batches;
+    std::optional<std::uint32_t> patience;
+    std::string precision;
+    std::optional<Metric> metric;
+    ClassWeights class_weights;
+    RateSchedule schedule{};
+    bool standardize = false;
+  } train;
+
+  /// Every key as the user wrote it, or else its default.
+  ConfigValues written;
+};
+
+struct ConfigSource {
+  std::filesystem::path file;  ///< For messages and the default `output`. It is not read.
+  std::string text;
+  std::vector<std::string> overrides;  ///< KEY=VALUE. A later one wins.
+  unsigned rank = 0;                   ///< What `{rank}` stands for.
+};
+
+/// Any fault is a UsageError that names the file or the override, the key and what it takes.
+Config parse_config(const ConfigSource& source);
+
+/// A config file that lists every key and parses to the same config under any name.
+std::string format_config(const Config& config);
+
+/// The values of the keys that can alter a loss, other than `dataset`, `threads` and
+/// `train.epochs`, each spelled in one way.
+ConfigValues values_behind_losses(const Config& config);
+
+}  // namespace ginex

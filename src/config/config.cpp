@@ -1,0 +1,149 @@
+#include "ginex/config/config.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "ginex/base/error.hpp"
+#include "settings.hpp"
+
+namespace ginex {
+namespace {
+
+using config::Json;
+using config::Key;
+using config::Setting;
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string json_text(const Setting& setting) {
+  try {
+    return setting.value.dump();
+  } catch (const Json::type_error&) {
+    throw UsageError("{}: the value is not UTF-8 text.", setting.origin);
+  }
+}
+
+/// Expands `{rank}`, `${VARIABLE}` and a leading `~`.
+std::string expand_path(const std::string& name, const Setting& setting, unsigned rank) {
+  std::string text = setting.value.get<std::string>();
+  if (text == "~" || text.starts_with("~/")) text.replace(0, 1, "${HOME}");
+  for (std::size_t at = 0; (at = text.find("${", at)) != std::string::npos;) {
+    const std::size_t end = text.find('}', at);
+    if (end == std::string::npos) {
+      throw UsageError(R"({}: "{}" has a "${{" with no closing "}}".)", setting.origin, name);
+    }
+    const std::string variable = text.substr(at + 2, end - at - 2);
+    const char* const found = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe)
+    const std::string_view value = found == nullptr ? "" : found;
+    if (value.empty()) {
+      throw UsageError(R"({}: "{}" uses ${{{}}}, which is not set. Export it, or --set {}=PATH.)",
+                       setting.origin, name, variable, name);
+    }
+    text.replace(at, end + 1 - at, value);
+    at += value.size();
+  }
+  return replace_all(text, "{rank}", std::to_string(rank));
+}
+
+void assign(const Key& key, const Setting& setting) {
+  if (key.assign(setting.value)) return;
+  throw UsageError(R"({}: "{}" is {:.100}, but must be {}.)", setting.origin, key.name,
+                   json_text(setting), key.domain.words);
+}
+
+void check_model(const Config::Model& model, const config::Settings& settings) {
+  if (model.type != "gat" && (model.heads != 1 || model.residual)) {
+    const std::string name = model.residual ? "model.residual" : "model.heads";
+    throw UsageError(R"({}: "{}" belongs to the model "gat", not "{}". Remove it.)",
+                     settings.at(name).origin, name, model.type);
+  }
+  if (model.hidden % model.heads != 0) {
+    throw UsageError(R"({}: "model.heads" is {}, which must divide "model.hidden", {}.)",
+                     settings.at("model.heads").origin, model.heads, model.hidden);
+  }
+}
+
+void resolve_eval_fanouts(Config::Sampling& sampling, const config::Settings& settings) {
+  if (sampling.eval_fanouts.empty()) sampling.eval_fanouts = sampling.fanouts;
+  if (sampling.eval_fanouts.size() == sampling.fanouts.size()) return;
+  throw UsageError(
+      R"({}: "sampling.eval_fanouts" has {} entries and "sampling.fanouts" has {}. Each needs one )"
+      "for every layer.",
+      settings.at("sampling.eval_fanouts").origin, sampling.eval_fanouts.size(),
+      sampling.fanouts.size());
+}
+
+void fill_defaults(config::Settings& settings, const std::vector<Key>& keys,
+                   const std::filesystem::path& file) {
+  for (const Key& key : keys) {
+    if (settings.contains(key.name)) continue;
+    if (key.default_text.empty()) {
+      throw UsageError(R"({}: "{}" is missing. {})", file.string(), key.name, key.meaning);
+    }
+    settings[key.name] = {Json::parse(key.default_text), file.string()};
+  }
+  if (Json& output = settings.at("output").value; output.is_string()) {
+    output = replace_all(output.get<std::string>(), "<config name>", file.stem().string());
+  }
+}
+
+/// 1e3 and 1000.0 become 1000.
+Json canonical(Json value) {
+  if (value.is_array()) {
+    for (Json& element : value) element = canonical(element);
+  }
+  const auto whole = config::any_whole_number().read(value);
+  return whole ? Json(*whole) : value;
+}
+
+}  // namespace
+
+Config parse_config(const ConfigSource& source) {
+  Config config;
+  const std::vector<Key> keys = config::keys_of(config);
+  config::Settings settings = config::read_settings(source, keys);
+  fill_defaults(settings, keys, source.file);
+  for (const Key& key : keys) {
+    assign(key, settings.at(key.name));
+    config.written[key.name] = json_text(settings.at(key.name));
+  }
+  check_model(config.model, settings);
+  resolve_eval_fanouts(config.sampling, settings);
+
+  const auto expanded = [&](const std::string& name) {
+    return expand_path(name, settings.at(name), source.rank);
+  };
+  config.dataset = expanded("dataset");
+  config.output = expanded("output");
+  config.io.scratch = replace_all(expanded("io.scratch"), "<output>", config.output.string());
+  return config;
+}
+
+std::string format_config(const Config& config) {
+  Config unused;
+  Json document;
+  for (const Key& key : config::keys_of(unused)) {
+    const Json::json_pointer place("/" + replace_all(key.name, ".", "/"));
+    document[place] = Json::parse(config.written.at(key.name));
+  }
+  return document.dump(2) + "\n";
+}
+
+ConfigValues values_behind_losses(const Config& config) {
+  Config unused;
+  ConfigValues values;
+  for (const Key& key : config::keys_of(unused)) {
+    if (key.bearing != config::Bearing::losses) continue;
+    values[key.name] = canonical(Json::parse(config.written.at(key.name))).dump();
+  }
+  values["sampling.eval_fanouts"] = Json(config.sampling.eval_fanouts).dump();
+  return values;
+}
+
+}  // namespace ginex

@@ -1,0 +1,145 @@
+#include "keys.hpp"
+
+namespace ginex::config {
+namespace {
+
+constexpr std::uint32_t kMillion = 1'000'000;
+constexpr std::uint32_t kBillion = 1'000'000'000;
+constexpr std::uint32_t kMostThreads = 4096;
+constexpr std::uint32_t kMostHidden = 65'536;
+
+/// Collects the keys of one section.
+struct Section {
+  std::vector<Key>& keys;
+  std::string prefix;
+  Bearing bearing;
+
+  template <class T>
+  void add(const char* name, T& field, const char* default_text, const ValueType<T>& type,
+           const char* meaning) const {
+    const auto assign = [&field, read = type.read](const Json& value) {
+      const std::optional<T> found = read(value);
+      if (found) field = *found;
+      return found.has_value();
+    };
+    keys.push_back({prefix + name, default_text, type.domain, bearing, meaning, assign});
+  }
+
+  Section with(Bearing other) const { return {keys, prefix, other}; }
+};
+
+constexpr const char* kAuto = R"("auto")";
+constexpr const char* kNone = R"("none")";
+
+void declare(const Section& keys, Config& config) {
+  keys.add("dataset", config.dataset, "", path(), "The folder that `preprocess` wrote.");
+  keys.add("output", config.output, R"("runs/<config name>")", path(), "The run's folder.");
+  keys.with(Bearing::losses)
+      .add("seed", config.seed, "0", any_whole_number(),
+           "Decides the first weights, the shuffles, the neighbours drawn and dropout.");
+  keys.with(Bearing::losses)
+      .add("device", config.device, kAuto, one_of({"auto", "cpu"}), "Where the model computes.");
+  keys.add("threads", config.threads, kAuto, or_auto(whole_number(1, kMostThreads)),
+           "Workers for all computing. `auto` follows CPU affinity and the cgroup's quota.");
+  keys.add("memory", config.memory, kAuto, or_auto(size()),
+           "The limit on the whole process's resident memory, caches included. `auto` is four "
+           "fifths of the free memory or of the cgroup's limit.");
+}
+
+void declare(const Section& keys, Config::Model& model) {
+  keys.add("type", model.type, R"("sage")", one_of({"sage", "gcn", "gat", "gin"}),
+           "PyG's GraphSAGE, GCN, GAT or GIN, with a layer for each fan-out.");
+  keys.add("hidden", model.hidden, "256", whole_number(1, kMostHidden),
+           "The width of the hidden layers.");
+  keys.add("dropout", model.dropout, "0.5", share_below_one(),
+           "The share of hidden values dropped in training.");
+  keys.add("heads", model.heads, "1", whole_number(1, kMostHidden),
+           "Attention heads, for `gat` alone. They must divide `model.hidden`.");
+  keys.add("norm", model.norm, kNone, one_of({"none", "batch", "layer"}),
+           "Normalisation between layers. `layer` is per node.");
+  keys.add("jk", model.jk, kNone, one_of({"none", "cat", "max"}),
+           "Jumping knowledge: predicts from all layers' outputs, joined or by their maximum.");
+  keys.add("residual", model.residual, "false", boolean(),
+           "A learned skip connection in each layer, for `gat` alone.");
+}
+
+void declare(const Section& keys, Config::Sampling& sampling) {
+  keys.add("fanouts", sampling.fanouts, "[10, 10, 10]", fanouts(),
+           "In-neighbours drawn for each node, hop by hop from the seeds. -1 takes them all.");
+  keys.add("eval_fanouts", sampling.eval_fanouts, R"("same")",
+           or_word<std::vector<int>>("same", fanouts()),
+           "The fan-outs of validation, test and prediction.");
+  keys.add("batch_size", sampling.batch_size, "1000", whole_number(1, kBillion),
+           "Seeds in a batch.");
+  keys.with(Bearing::other)
+      .add("superbatch_size", sampling.superbatch_size, kAuto, or_auto(whole_number(1, kMillion)),
+           "Batches that are sampled and planned together.");
+}
+
+void declare(const Section& keys, Config::Cache& cache) {
+  keys.add("policy", cache.policy, R"("belady")", choice<CachePolicyKind>(),
+           "Which feature rows stay in memory. `belady` reads the fewest.");
+  keys.add("neighbor_policy", cache.neighbor_policy, R"("usage")", choice<NeighborPolicy>(),
+           "Which neighbour lists stay in memory: by expected use per byte, or by out-degree over "
+           "in-degree.");
+  keys.add("feature_size", cache.feature_size, kAuto, or_auto(cache_size()),
+           "The feature cache. A share is one of the rows.");
+  keys.add("neighbor_size", cache.neighbor_size, kAuto, or_auto(cache_size()),
+           "The neighbour cache. A share is one of the lists' bytes.");
+}
+
+void declare(const Section& keys, Config::Io& io) {
+  keys.add("engine", io.engine, kAuto, choice<IoEngine>(),
+           "How reads are issued: through libaio, or from a pool of threads.");
+  keys.add("strategy", io.strategy, kAuto, choice<ReadStrategy>(),
+           "How missed rows are fetched: for each batch, for a window of batches in memory, "
+           "through packs on the SSD, or by one sweep of the feature file that feeds many batches' "
+           "first layer and needs no feature cache.");
+  keys.add("scratch", io.scratch, R"("<output>/scratch")", path(),
+           "A folder on a fast disk for traces, plans and packs. Runs may share one.");
+  keys.add("scratch_size", io.scratch_size, kAuto, or_auto(size()),
+           "The most that packs may occupy: 0 for no packs, `auto` for half the free space.");
+}
+
+void declare(const Section& keys, Config::Train& train) {
+  keys.with(Bearing::other)
+      .add("epochs", train.epochs, "10", whole_number(1, kMillion),
+           "Passes over the training nodes.");
+  keys.add("lr", train.lr, "0.003", positive_number(), "Adam's learning rate.");
+  keys.add("weight_decay", train.weight_decay, "0", number_from_zero(), "Adam's L2 penalty.");
+  keys.add("eval_every", train.eval_every, "1", whole_number(0, kMillion),
+           "Validates after every so many epochs, and after the last. 0 skips validation and "
+           "test.");
+  keys.add("max_batches", train.max_batches, "null", or_null(whole_number(1, kBillion)),
+           "Caps the training batches of each epoch.");
+  keys.add("patience", train.patience, "null", or_null(whole_number(1, kMillion)),
+           "Stops after so many validations in a row without a better `train.metric`.");
+  keys.add("precision", train.precision, R"("float32")", one_of({"float32", "bfloat16"}),
+           "The type in which matrix products take their inputs.");
+  keys.add("metric", train.metric, kAuto, or_auto(choice<Metric>()),
+           "Picks the best epoch. `auto` is `accuracy`, but `roc_auc` for two classes or several "
+           "labels, and `r2` for regression.");
+  keys.add("class_weights", train.class_weights, kNone, class_weights(),
+           "The loss's weight for each class, or for each label's positives. `balanced` makes them "
+           "inverse to the counts among the training nodes.");
+  keys.add("schedule", train.schedule, R"("constant")", choice<RateSchedule>(),
+           "`cosine` takes the learning rate to 0 over all steps. `plateau` halves it after each "
+           "third validation in a row without a better `train.metric`.");
+  keys.add("standardize", train.standardize, "false", boolean(),
+           "Gives each feature mean 0 and variance 1 over the training nodes.");
+}
+
+}  // namespace
+
+std::vector<Key> keys_of(Config& config) {
+  std::vector<Key> keys;
+  declare({keys, "", Bearing::other}, config);
+  declare({keys, "model.", Bearing::losses}, config.model);
+  declare({keys, "sampling.", Bearing::losses}, config.sampling);
+  declare({keys, "cache.", Bearing::other}, config.cache);
+  declare({keys, "io.", Bearing::other}, config.io);
+  declare({keys, "train.", Bearing::losses}, config.train);
+  return keys;
+}
+
+}  // namespace ginex::config

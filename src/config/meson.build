@@ -1,0 +1,12 @@
+config = declare_dependency(
+  dependencies: base,
+  link_with: static_library(
+    'config',
+    'config.cpp',
+    'keys.cpp',
+    'reference.cpp',
+    'settings.cpp',
+    'value_types.cpp',
+    dependencies: base,
+  ),
+)

@@ -1,0 +1,154 @@
+#include "value_types.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace ginex::config {
+namespace {
+
+constexpr std::size_t kMostLayers = 16;
+constexpr double kLargestExactDouble = 0x1p53;
+
+/// Takes 1e3 and 1000.0 too, as scripts and spreadsheets write them.
+std::optional<std::uint64_t> read_whole(const Json& value) {
+  if (value.is_number_unsigned()) return value.get<std::uint64_t>();
+  if (!value.is_number()) return std::nullopt;
+  const auto number = value.get<double>();
+  if (number < 0 || number > kLargestExactDouble || number != std::floor(number)) return {};
+  return static_cast<std::uint64_t>(number);
+}
+
+ValueType<float> number_where(std::string words, Json schema, bool (*allowed)(float)) {
+  schema["type"] = "number";
+  return {{std::move(words), std::move(schema)},
+          [allowed](const Json& value) -> std::optional<float> {
+            if (!value.is_number()) return std::nullopt;
+            if (std::abs(value.get<double>()) > std::numeric_limits<float>::max()) return {};
+            const auto number = value.get<float>();
+            return allowed(number) ? std::optional(number) : std::nullopt;
+          }};
+}
+
+template <class T, class Read>
+std::optional<std::vector<T>> read_list(const Json& value, const Read& read) {
+  if (!value.is_array() || value.empty()) return std::nullopt;
+  std::vector<T> items;
+  for (const Json& element : value) {
+    const std::optional<T> item = read(element);
+    if (!item) return std::nullopt;
+    items.push_back(*item);
+  }
+  return items;
+}
+
+std::optional<int> read_fanout(const Json& value) {
+  if (value.is_number() && value.get<double>() == -1) return -1;
+  const std::uint64_t fanout = read_whole(value).value_or(0);
+  if (fanout == 0 || fanout > std::numeric_limits<int>::max()) return std::nullopt;
+  return static_cast<int>(fanout);
+}
+
+/// A size may be a number of bytes or text; either goes to the one parser of sizes.
+std::string size_text(const Json& value) {
+  if (const auto bytes = read_whole(value)) return std::to_string(*bytes);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+Json size_schema() { return {{"type", Json::array({"integer", "string"})}, {"minimum", 0}}; }
+
+}  // namespace
+
+Domain either(const Json& word, const Domain& other) {
+  return {fmt::format("{} or {}", word.dump(), other.words),
+          {{"anyOf", Json::array({Json{{"const", word}}, other.schema})}}};
+}
+
+ValueType<bool> boolean() {
+  return {{"true or false", {{"type", "boolean"}}}, [](const Json& value) {
+            return value.is_boolean() ? std::optional(value.get<bool>()) : std::nullopt;
+          }};
+}
+
+ValueType<std::uint64_t> any_whole_number() {
+  return {{"a whole number from 0", {{"type", "integer"}, {"minimum", 0}}}, read_whole};
+}
+
+ValueType<std::uint32_t> whole_number(std::uint32_t least, std::uint32_t most) {
+  return {{fmt::format("a whole number from {} to {}", least, format_count(most)),
+           {{"type", "integer"}, {"minimum", least}, {"maximum", most}}},
+          [least, most](const Json& value) -> std::optional<std::uint32_t> {
+            const auto number = read_whole(value);
+            if (!number || *number < least || *number > most) return std::nullopt;
+            return static_cast<std::uint32_t>(*number);
+          }};
+}
+
+ValueType<float> positive_number() {
+  return number_where("a number above 0", {{"exclusiveMinimum", 0}}, [](float x) { return x > 0; });
+}
+
+ValueType<float> number_from_zero() {
+  return number_where("a number from 0", {{"minimum", 0}}, [](float x) { return x >= 0; });
+}
+
+ValueType<float> share_below_one() {
+  return number_where("a number from 0 to below 1", {{"minimum", 0}, {"exclusiveMaximum", 1}},
+                      [](float x) { return x >= 0 && x < 1; });
+}
+
+ValueType<std::filesystem::path> path() {
+  return {{"a path", {{"type", "string"}, {"minLength", 1}}},
+          [](const Json& value) -> std::optional<std::filesystem::path> {
+            if (!value.is_string()) return std::nullopt;
+            const auto text = value.get<std::string>();
+            if (text.empty() || text.find('\0') != std::string::npos) return std::nullopt;
+            return text;
+          }};
+}
+
+ValueType<Bytes> size() {
+  return {{R"(a size such as "6GiB")", size_schema()},
+          [](const Json& value) { return parse_size(size_text(value)); }};
+}
+
+ValueType<CacheSize> cache_size() {
+  return {{R"(a size such as "1GiB" or a share such as "10%")", size_schema()},
+          [](const Json& value) { return parse_cache_size(size_text(value)); }};
+}
+
+ValueType<std::vector<int>> fanouts() {
+  const Json item = {{"type", "integer"}, {"minimum", -1}, {"not", {{"const", 0}}}};
+  return {{fmt::format("a list such as [15, 10], of up to {} counts from 1, or -1", kMostLayers),
+           {{"type", "array"}, {"items", item}, {"minItems", 1}, {"maxItems", kMostLayers}}},
+          [](const Json& value) {
+            return value.size() > kMostLayers ? std::nullopt : read_list<int>(value, read_fanout);
+          }};
+}
+
+ValueType<ClassWeights> class_weights() {
+  const ValueType<float> weight = positive_number();
+  const Domain list{"a list of numbers above 0",
+                    {{"type", "array"}, {"items", weight.domain.schema}, {"minItems", 1}}};
+  return {either("none", either("balanced", list)),
+          [read = weight.read](const Json& value) -> std::optional<ClassWeights> {
+            if (value == "none") return ClassWeights{};
+            if (value == "balanced") return ClassWeights{.balanced = true};
+            const auto listed = read_list<float>(value, read);
+            return listed ? std::optional(ClassWeights{.listed = *listed}) : std::nullopt;
+          }};
+}
+
+ValueType<std::string> one_of(const std::vector<std::string>& names) {
+  return {{fmt::format(R"(one of "{}")", fmt::join(names, R"(", ")")), {{"enum", names}}},
+          [names](const Json& value) -> std::optional<std::string> {
+            if (!value.is_string()) return std::nullopt;
+            const auto found = std::ranges::find(names, value.get<std::string>());
+            return found == names.end() ? std::nullopt : std::optional(*found);
+          }};
+}
+
+}  // namespace ginex::config

@@ -1,0 +1,1 @@
+suites += {'config': {'sources': files('config_test.cpp'), 'dependencies': [config, storage]}}
