@@ -37,6 +37,10 @@ endforeach
 
 subdir('src')
 
+if get_option('tools').allowed()
+  subdir('tools')
+endif
+
 if get_option('tests').allowed()
   subdir('test')
 endif

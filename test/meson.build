@@ -19,6 +19,17 @@ foreach name, suite : suites
     name + '_test',
     suite['sources'],
     dependencies: [suite['dependencies'], test_support],
+    # Optimising a test costs more time than it saves. The code under test is optimised.
+    override_options: ['optimization=0'],
   )
-  test(name, program, env: {'GINEX': ginex.full_path(), 'GINEX_SOURCE': meson.project_source_root()}, depends: ginex, timeout: 900)
+  # scripts/test counts the test cases in these files.
+  results = meson.current_build_dir() / name + '.results'
+  test(
+    name,
+    program,
+    args: ['--reporter', 'console', '--reporter', 'automake::out=' + results],
+    env: {'GINEX': ginex.full_path(), 'GINEX_SOURCE': meson.project_source_root()},
+    depends: ginex,
+    timeout: 900,
+  )
 endforeach

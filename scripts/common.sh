@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this moves to the root of the checkout.
+
+set -euo pipefail
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+environment=$(realpath -m "${GINEX_ENV:-$root/.env}")
+
+say() {
+  echo "==> $*" >&2
+}
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Prints the comment at the head of the running script, and exits with the status given.
+usage() {
+  sed -n '2,/^$/s/^# \?//p' "$0"
+  exit "$1"
+}
+
+# The name=version[=build] lines of an environment file.
+packages_in() {
+  sed -n '/^dependencies:/,$s/^ *- *//p' "$1"
+}
+
+has_packages() {
+  local file=$1 prefix=$2 name version build
+  while IFS='=' read -r name version build; do
+    compgen -G "$prefix/conda-meta/$name-$version-${build:-*}.json" >/dev/null || return 1
+  done < <(packages_in "$file")
+}
+
+package_manager() {
+  type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -n 1 || true
+}
+
+# Makes the folder $2 hold the packages that the file $1 lists. One that does is not touched.
+install_packages() {
+  local file=$1 prefix=$2 manager action=create packages
+  has_packages "$file" "$prefix" && return
+  manager=$(package_manager)
+  [[ -n $manager ]] ||
+    fail "needs micromamba, mamba or conda on the PATH, and found none." \
+      "To get one without root, see https://mamba.readthedocs.io (Micromamba Installation)."
+  if [[ -d $prefix/conda-meta ]]; then
+    action=install
+  elif [[ -e $prefix ]]; then
+    rmdir "$prefix" 2>/dev/null ||
+      fail "$prefix exists and is not a conda environment. Move it, or choose another folder."
+  fi
+  say "Installing ${file#"$root"/} into $prefix"
+  mapfile -t packages < <(packages_in "$file")
+  "$manager" "$action" --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    "${packages[@]}" >&2
+}
+
+# Installs the packages, puts them on the PATH, and configures build/ unless it already uses them.
+configure() {
+  cd "$root"
+  install_packages "$root/scripts/environment.yml" "$environment"
+  export PATH=$environment/bin:$PATH
+  grep -qsxF "prefix_path = $environment" build/meson-private/cmd_line.txt &&
+    [[ -f build/build.ninja ]] && return
+  say "Configuring build/"
+  # The libraries go with the environment's own compiler, whatever the shell names.
+  local log
+  log=$(env -u CXX meson setup --wipe build -Dprefix_path="$environment" -Dauto_features=enabled) ||
+    fail "Meson could not configure the build:"$'\n'"$log"
+}
+
+# Builds the targets given, or all of them.
+compile() {
+  ninja -C build -j "$(nproc)" "$@" >&2
+  ln -sfn src/cli/ginex build/ginex
+}
