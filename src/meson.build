@@ -5,4 +5,6 @@ subdir('config')
 
 subdir('storage')
 
+subdir('dataset')
+
 subdir('cli')

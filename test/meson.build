@@ -14,6 +14,8 @@ subdir('config')
 
 subdir('storage')
 
+subdir('dataset')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

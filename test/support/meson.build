@@ -1,12 +1,13 @@
 support_needs = [
   catch2,
-  storage,
+  dataset,
 ]
 test_support = declare_dependency(
   include_directories: include_directories('..'),
   dependencies: [cpp.find_library('Catch2Main', dirs: library_dirs), support_needs],
   link_with: static_library(
     'test_support',
+    'tiny_dataset.cpp',
     'workspace.cpp',
     include_directories: include_directories('..'),
     dependencies: support_needs,

@@ -41,15 +41,37 @@ struct Fingerprints {
   std::string splits;
 };
 
+/// The type that the user's node ids had, so that an output can give them back in it.
+enum class IdType { int64, int32, uint64, uint32, text };
+constexpr auto names_of(IdType /*tag*/) {
+  return std::to_array<std::string_view>({"int64", "int32", "uint64", "uint32", "text"});
+}
+
 struct DatasetInfo {
   Row nodes = 0;
   EdgeOffset edges = 0;  ///< Stored, directed.
   bool undirected = false;
+  Row self_loops = 0;
+  Row without_in_neighbors = 0;
+  Row largest_degree = 0;  ///< The length of the longest list of in-neighbours.
+  IdType id_type = IdType::int64;
   FeatureInfo features;
   std::optional<LabelInfo> labels;
   std::array<Row, 3> split_sizes{};  ///< Indexed by Split.
   Fingerprints fingerprints;
 };
+
+/// The form that a manifest holds. Reading throws nlohmann's exceptions.
+void to_json(nlohmann::json& json, const DatasetInfo& info);
+void from_json(const nlohmann::json& json, DatasetInfo& info);
+
+inline constexpr std::string_view kDatasetKind = "dataset";
+inline constexpr std::array kAllSplits = {Split::train, Split::valid, Split::test};
+
+/// The largest Row is kept free, to stand for "no node".
+inline constexpr Row kMostNodes = ~Row{0} - 1;
+inline constexpr std::uint32_t kMostFeatures = 1'000'000;
+inline constexpr std::uint32_t kMostClasses = 1'000'000;
 
 /// A stored graph, open for reading on any thread. It holds nothing large in memory.
 class Dataset {
@@ -79,7 +101,20 @@ class Dataset {
   /// The labels of `rows`, which may be in any order: (rows.size(), width).
   std::vector<float> labels(std::span<const Row> rows) const;
 
+  /// uint32, (nodes): each node's row at import. Empty unless the nodes were renumbered since.
+  std::optional<ArrayFile> original_rows() const;
+
+  /// The array that the manifest names for this role, if it names one.
+  std::optional<ArrayFile> array(const std::string& role) const;
+
+  /// How the raw files were read, as an object. The features of two datasets mean the same if
+  /// their `columns` are equal.
+  const nlohmann::json& recipe() const;
+
  private:
+  void check_arrays() const;
+  ArrayFile required_array(const std::string& role) const;
+
   Dataset(Artifact artifact, DatasetInfo info);
 
   Artifact artifact_;

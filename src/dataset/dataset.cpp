@@ -1,0 +1,139 @@
+#include "ginex/dataset/dataset.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/error.hpp"
+#include "ginex/dataset/elements.hpp"
+#include "pick_rows.hpp"
+#include "roles.hpp"
+
+namespace ginex {
+namespace {
+
+[[noreturn]] void throw_damaged(const std::filesystem::path& path, std::string_view cause) {
+  throw InputError("{}: {}. The dataset is damaged; import it again with `ginex preprocess`.",
+                   path.string(), cause);
+}
+
+bool is_class_index(float label, const LabelInfo& labels) {
+  return label >= 0 && label < static_cast<float>(labels.names.size()) &&
+         label == std::floor(label);
+}
+
+}  // namespace
+
+Dataset::Dataset(Artifact artifact, DatasetInfo info)
+    : artifact_(std::move(artifact)), info_(std::move(info)) {}
+
+Dataset Dataset::open(const std::filesystem::path& folder) {
+  const Artifact artifact = Artifact::open(folder, kDatasetKind);
+  try {
+    Dataset dataset(artifact, artifact.details().get<DatasetInfo>());
+    dataset.check_arrays();
+    return dataset;
+  } catch (const nlohmann::json::exception& fault) {
+    throw_damaged(folder / kManifestName, fault.what());
+  }
+}
+
+void Dataset::check_arrays() const {
+  const std::uint64_t nodes = info_.nodes;
+  offsets().expect(npy_type<EdgeOffset>(), {nodes + 1});
+  neighbors().expect(npy_type<Row>(), {info_.edges});
+  self_loops().expect(npy_type<Row>(), {info_.self_loops});
+  for (const Split split : kAllSplits) {
+    required_array(std::string(name_of(split)))
+        .expect(npy_type<Row>(), {info_.split_sizes[static_cast<std::size_t>(split)]});
+  }
+  if (info_.labels) {
+    required_array(roles::kLabels).expect(npy_type<float>(), {nodes, info_.labels->width});
+  }
+  if (const auto id_offsets = array(roles::kIdOffsets)) {
+    id_offsets->expect(npy_type<Bytes>(), {nodes + 1});
+    const ArrayFile text = required_array(roles::kIdText);
+    text.expect(npy_type<std::uint8_t>(), {text.size()});
+  }
+  if (const auto original = original_rows()) {
+    original->expect(npy_type<Row>(), {nodes});
+    required_array(roles::kCurrentRows).expect(npy_type<Row>(), {nodes});
+  }
+
+  const std::filesystem::path manifest = artifact_.folder() / kManifestName;
+  Row covered = 0;
+  for (const auto& entry : artifact_.details().at("feature_files")) {
+    const Row end = entry.at("end");
+    if (entry.at("first") != covered || end < covered) {
+      throw_damaged(manifest, "the feature files' rows do not follow one another");
+    }
+    artifact_.array(entry.at("file"))
+        .expect(npy_type_of(info_.features.type), {end - covered, info_.features.width});
+    covered = end;
+  }
+  if (info_.features.width > 0 && covered != nodes) {
+    throw_damaged(manifest, fmt::format("the feature files hold {} of {} rows", covered, nodes));
+  }
+  if (!recipe().is_object()) throw_damaged(manifest, "the recipe is not an object");
+}
+
+std::optional<ArrayFile> Dataset::array(const std::string& role) const {
+  const nlohmann::json& arrays = artifact_.details().at("arrays");
+  if (!arrays.contains(role)) return std::nullopt;
+  return artifact_.array(arrays.at(role));
+}
+
+ArrayFile Dataset::required_array(const std::string& role) const {
+  std::optional<ArrayFile> found = array(role);
+  if (!found) throw_damaged(artifact_.folder() / kManifestName, "it names no array for " + role);
+  return std::move(*found);
+}
+
+ArrayFile Dataset::offsets() const { return required_array(roles::kOffsets); }
+ArrayFile Dataset::neighbors() const { return required_array(roles::kNeighbors); }
+ArrayFile Dataset::self_loops() const { return required_array(roles::kSelfLoops); }
+std::optional<ArrayFile> Dataset::original_rows() const { return array(roles::kOriginalRows); }
+const nlohmann::json& Dataset::recipe() const { return artifact_.details().at("recipe"); }
+
+RowTable Dataset::features() const {
+  RowTable table{.rows = info_.nodes, .row_bytes = info_.features.row_bytes()};
+  for (const auto& entry : artifact_.details().at("feature_files")) {
+    const std::string name = entry.at("file");
+    table.files.push_back(
+        {.file = std::make_shared<const File>(File::open(artifact_.path_of(name), Access::direct)),
+         .offset = artifact_.array(name).header().data_offset,
+         .first = entry.at("first"),
+         .end = entry.at("end")});
+  }
+  return table;
+}
+
+std::vector<Row> Dataset::split(Split split) const {
+  const ArrayFile file = required_array(std::string(name_of(split)));
+  std::vector<Row> rows = file.read_all<Row>();
+  const bool ascending = std::ranges::adjacent_find(rows, std::greater_equal{}) == rows.end();
+  if (!ascending || (!rows.empty() && rows.back() >= info_.nodes)) {
+    throw_damaged(file.file().path(), "its entries are not distinct nodes in ascending order");
+  }
+  return rows;
+}
+
+std::vector<float> Dataset::labels(std::span<const Row> rows) const {
+  if (!info_.labels) {
+    throw InputError("{} has no labels. Import it with --labels or --label-column.",
+                     artifact_.folder().string());
+  }
+  const LabelInfo& labels = *info_.labels;
+  const ArrayFile file = required_array(roles::kLabels);
+  std::vector<float> values = pick_rows<float>(file, rows, labels.width, labels.width);
+  if (labels.task != Task::classification) return values;
+  for (const float label : values) {
+    if (!std::isnan(label) && !is_class_index(label, labels)) {
+      throw_damaged(file.file().path(), fmt::format("the label {} is not a class", label));
+    }
+  }
+  return values;
+}
+
+}  // namespace ginex

@@ -1,0 +1,132 @@
+#include "ginex/dataset/dataset.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/error.hpp"
+#include "ginex/dataset/dataset_writer.hpp"
+#include "ginex/dataset/describe.hpp"
+#include "ginex/dataset/elements.hpp"
+#include "ginex/dataset/node_ids.hpp"
+#include "support/tiny_dataset.hpp"
+#include "support/workspace.hpp"
+
+namespace ginex::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using Ids = std::vector<std::string>;
+using Rows = std::vector<Row>;
+
+float rounded(float value, ElementType type) {
+  std::array<std::byte, 4> stored{};
+  narrow(std::span(&value, 1), type, stored);
+  widen(stored, type, std::span(&value, 1));
+  return value;
+}
+
+TEST_CASE("a dataset reads back as it was written, from one feature file or several") {
+  const TempFolder folder;
+  const TinyGraph graph = random_graph(1, 3000, 9000, 7, 4);
+  const Dataset dataset = write_dataset(folder / "d", graph, GENERATE(1U, 3U));
+
+  CHECK(stored_neighbors(dataset) == graph.in_neighbors());
+  CHECK(stored_features(dataset) == graph.features);
+  CHECK(dataset.split(Split::valid) == graph.splits[1]);
+  const Rows rows = {2999, 0, 17, 17, 2000, 18};
+  const std::vector<float> labels = dataset.labels(rows);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    CHECK(labels.at(index) == graph.labels[rows[index]]);
+  }
+}
+
+TEST_CASE("the description counts loops, labels and nodes without in-neighbours") {
+  const TempFolder folder;
+  const Dataset dataset = write_dataset(folder / "d", {.nodes = 4,
+                                                       .edges = {{0, 1}, {1, 1}, {2, 1}, {1, 0}},
+                                                       .classes = 2,
+                                                       .labels = {0, NAN, 1, 1},
+                                                       .splits = {{{0, 2}, {}, {3}}}});
+  nlohmann::ordered_json json;
+  std::string text;
+  describe(dataset, json, text);
+
+  CHECK(dataset.self_loops().read_all<Row>() == Rows{1});
+  CHECK(json["edges"] == 4);
+  CHECK(json["without_in_neighbors"] == 2);
+  CHECK(json["largest_degree"] == 3);
+  CHECK(json["labelled"] == 3);
+  CHECK(json["splits"].dump() == R"({"train":2,"valid":0,"test":1})");
+  CHECK_THAT(text, ContainsSubstring("2 have no in-neighbour"));
+}
+
+TEST_CASE("each part of a dataset has a fingerprint of its own") {
+  const TempFolder folder;
+  TinyGraph graph = random_graph(2, 50, 200, 3, 2);
+  const Fingerprints before = write_dataset(folder / "a", graph).info().fingerprints;
+  graph.features[5] += 1;
+  const Fingerprints after = write_dataset(folder / "b", graph).info().fingerprints;
+
+  CHECK(after.features != before.features);
+  CHECK(after.topology == before.topology);
+  CHECK(after.labels == before.labels);
+  CHECK(after.splits == before.splits);
+}
+
+TEST_CASE("a truncated array or a label that is no class is refused") {
+  const TempFolder folder;
+  TinyGraph graph = random_graph(3, 50, 200, 3, 2);
+  graph.labels[4] = 2;
+  CHECK_THROWS_AS(write_dataset(folder / "d", graph).labels(Rows{4}), InputError);
+  std::filesystem::resize_file(folder / "d/neighbors.npy", kPageBytes + 8);
+  CHECK_THROWS_WITH(Dataset::open(folder / "d"), ContainsSubstring("neighbors.npy"));
+}
+
+TEST_CASE("narrowing rounds to the nearest value, and ties to even") {
+  CHECK(rounded(1 + 0x1p-11F, ElementType::float16) == 1);
+  CHECK(rounded(1 + 0x3p-11F, ElementType::float16) == 1 + 0x1p-9F);
+  CHECK(rounded(0x1.8p-24F, ElementType::float16) == 0x1p-23F);
+  CHECK(rounded(65519, ElementType::float16) == 65504);
+  CHECK(rounded(1 + 0x1p-8F, ElementType::bfloat16) == 1);
+  CHECK(rounded(1 + 0x3p-8F, ElementType::bfloat16) == 1 + 0x1p-6F);
+  const float largest = std::nextafter(overflow_threshold(ElementType::bfloat16), 0.0F);
+  CHECK(rounded(largest, ElementType::bfloat16) == 0x1.fep127F);
+}
+
+TEST_CASE("an integer id has one spelling, and other ids keep theirs") {
+  for (const char* same : {"2746", "2746.0", "2746.000", "2.746000000000000000e+03"}) {
+    CHECK(canonical_id(same) == "2746");
+  }
+  CHECK(canonical_id("0.000e+00") == "0");
+  CHECK(canonical_id("-5.0") == "-5");
+  CHECK(canonical_id("123456789012345678901.0") == "123456789012345678901");
+  for (const char* other : {"007", "007.0", "7e3", "7.5", "1.2e+05", "v1.0", "7.", ".0", ""}) {
+    CHECK(canonical_id(other) == other);
+  }
+}
+
+TEST_CASE("ids and rows translate both ways, also after renumbering") {
+  const TempFolder folder;
+  const bool mapped = GENERATE(false, true);
+  const Ids names = mapped ? Ids{"b", "007", "7"} : Ids{"0", "1", "2"};
+  const Dataset first = write_dataset(folder / "a", {.nodes = 3, .ids = mapped ? names : Ids{}});
+  CHECK(NodeIds(first).ids_of(Rows{2, 0, 1}) == Ids{names[2], names[0], names[1]});
+
+  DatasetWriter writer(folder / "b", Overwrite::no);
+  TopologyWriter(writer, false).finish(3);
+  writer.write_renumbering(Rows{2, 0, 1});
+  writer.copy_ids(first);
+  writer.commit(first.recipe());
+  const NodeIds ids(Dataset::open(folder / "b"));
+
+  CHECK(ids.rows_in_order(0, 3) == Rows{1, 2, 0});
+  CHECK(ids.ids_of(ids.rows_in_order(0, 3)) == names);
+  CHECK(ids.rows_of(Ids{names[2] + ".0", "3", names[1], "01"}) ==
+        std::vector<std::optional<Row>>{0, std::nullopt, 2, std::nullopt});
+}
+
+}  // namespace
+}  // namespace ginex::test

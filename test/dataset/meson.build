@@ -1,0 +1,1 @@
+suites += {'dataset': {'sources': files('dataset_test.cpp'), 'dependencies': [dataset]}}
