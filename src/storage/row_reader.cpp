@@ -165,6 +165,8 @@ Bytes RowReader::ample_memory(Bytes row_bytes) {
   return std::max(least_memory(row_bytes), kPieces * kAmplePieceBytes);
 }
 
+void RowReader::read_from(RowTable table) { state_->table = std::move(table); }
+
 IoEngine RowReader::engine() const { return state_->engine; }
 Row RowReader::rows() const { return state_->table.rows; }
 Bytes RowReader::row_bytes() const { return state_->table.row_bytes; }

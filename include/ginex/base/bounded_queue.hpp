@@ -22,10 +22,15 @@ class BoundedQueue {
   /// Waits for room. Throws what the queue was failed with.
   void push(T item) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return failure_ || items_.size() < capacity_; });
-    if (failure_) std::rethrow_exception(failure_);
+    wait_for_room(lock);
     items_.push_back(std::move(item));
     changed_.notify_all();
+  }
+
+  /// Lets the one producer put off making an item until it could be pushed at once.
+  void wait_for_room() {
+    std::unique_lock lock(mutex_);
+    wait_for_room(lock);
   }
 
   /// Waits for an item; empty once the queue is finished and drained. Throws what the queue was
@@ -56,6 +61,11 @@ class BoundedQueue {
   }
 
  private:
+  void wait_for_room(std::unique_lock<std::mutex>& lock) {
+    changed_.wait(lock, [&] { return failure_ || items_.size() < capacity_; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
   std::size_t capacity_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -20,7 +20,7 @@ using ChunkVisitor = std::function<void(const RowChunk&)>;
 
 enum class Pass { more_follow, last };
 
-/// A batch's feature rows, in ascending order, wherever they come from.
+/// A batch's feature rows, in the order of `input.rows`, wherever they come from.
 ///
 /// Where the chunks are cut follows the storage, so a result must not depend on it.
 class RowStream {

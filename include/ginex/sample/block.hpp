@@ -28,7 +28,10 @@ inline constexpr std::uint32_t kOwnRow = 1U << 31U;
 
 /// The first layer's edges, by source row, so that features can be used as they stream past.
 struct InputBlock {
-  std::span<const Row> rows;               ///< All that the batch needs: ascending and distinct.
+  /// All that the batch needs, distinct. They ascend from the start of the batch's phase to the
+  /// last row, and then from row 0.
+  std::span<const Row> rows;
+
   std::span<const std::uint32_t> offsets;  ///< Into `uses`, for each row and one more.
 
   /// For each row, the targets that drew it, as positions in the batch's `nodes`. A row that is

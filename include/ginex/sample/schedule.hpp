@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -12,14 +13,26 @@ namespace ginex {
 
 enum class Purpose : std::uint32_t { train, score };
 
+/// A batch takes its rows in ascending order, but starts at one of this many evenly spaced rows and
+/// wraps around. Successive batches start at successive ones, so that they can join and leave one
+/// endless sweep of the features in turn. Being fixed, the number keeps sums independent of
+/// storage.
+inline constexpr std::uint32_t kPhases = 16;
+
+/// The row at which a phase starts. For `kPhases` it is `rows`.
+constexpr Row phase_start(std::uint32_t phase, Row rows) {
+  return static_cast<Row>(std::uint64_t{rows} * phase / kPhases);
+}
+
 /// Names one batch. With the seed it decides the batch's nodes and every draw.
 struct BatchDescriptor {
   Purpose purpose = Purpose::train;
   std::uint32_t epoch = 0;  ///< From 1. A validation batch has the epoch that it follows.
   std::uint32_t part = 0;
   std::uint32_t index = 0;  ///< Among its epoch's batches of that purpose.
+  std::uint32_t phase = 0;
 
-  bool operator==(const BatchDescriptor&) const = default;
+  auto operator<=>(const BatchDescriptor&) const = default;
 };
 
 struct ScheduleOptions {
@@ -39,8 +52,7 @@ class Schedule {
   /// Scores distinct `rows`, in their order.
   static Schedule scoring(std::uint64_t seed, std::uint32_t batch_size, std::vector<Row> rows);
 
-  /// For a schedule over that many rows, and a sampler reading it.
-  static Bytes memory_needed(std::uint64_t rows) { return 2 * rows * sizeof(Row); }
+  static Bytes memory_needed(std::uint64_t rows) { return rows * sizeof(Row); }
 
   const ScheduleOptions& options() const { return options_; }
   std::span<const Row> rows(Purpose purpose) const;
@@ -55,8 +67,7 @@ class Schedule {
   std::uint32_t batches(Purpose purpose) const;
   bool validates_after(std::uint32_t epoch) const;
 
-  /// The seeds of the batches at positions [first, first + count).
-  std::vector<std::vector<Row>> seeds(std::uint64_t first, std::uint64_t count) const;
+  std::vector<Row> seeds(const BatchDescriptor& batch) const;
 
   /// Everything but the descriptor that a batch's seeds depend on.
   std::string fingerprint(Purpose purpose) const;

@@ -39,6 +39,9 @@ class RowReader final : public RowSource {
   static Bytes least_memory(Bytes row_bytes);
   static Bytes ample_memory(Bytes row_bytes);
 
+  /// Turns to another table of the same width, keeping the buffers and the engine.
+  void read_from(RowTable table);
+
   /// The engine in use, never `automatic`.
   IoEngine engine() const;
 
