@@ -7,4 +7,6 @@ subdir('storage')
 
 subdir('dataset')
 
+subdir('sample')
+
 subdir('cli')

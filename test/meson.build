@@ -16,6 +16,8 @@ subdir('storage')
 
 subdir('dataset')
 
+subdir('sample')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

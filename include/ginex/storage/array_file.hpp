@@ -8,6 +8,7 @@
 #include "ginex/base/buffer.hpp"
 #include "ginex/storage/checksum.hpp"
 #include "ginex/storage/file.hpp"
+#include "ginex/storage/mapping.hpp"
 #include "ginex/storage/npy.hpp"
 
 namespace ginex {
@@ -36,6 +37,14 @@ class ArrayFile {
     std::vector<T> elements(size());
     read(0, std::span(elements));
     return elements;
+  }
+
+  /// Maps what `read` would read.
+  template <class T>
+  Mapped<std::span<const T>> map(std::uint64_t first, std::uint64_t count) const {
+    Mapping mapping(file_, offset_of(npy_type<T>(), first, count), count * sizeof(T));
+    const std::span<const T> elements = view_as<const T>(mapping.bytes());
+    return {.mapping = std::move(mapping), .view = elements};
   }
 
   /// Where element `first` lies in the file, after the checks that `read` makes.

@@ -24,4 +24,11 @@ class Mapping {
   std::span<const std::byte> bytes_;
 };
 
+/// Views into a mapping, together with that mapping.
+template <class View>
+struct Mapped {
+  Mapping mapping;
+  View view;
+};
+
 }  // namespace ginex

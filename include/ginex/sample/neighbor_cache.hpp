@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "ginex/base/choices.hpp"
+#include "ginex/base/memory_budget.hpp"
+#include "ginex/sample/vip.hpp"
+
+namespace ginex {
+
+struct NeighborCacheOptions {
+  Bytes bytes = 0;
+  NeighborPolicy policy = NeighborPolicy::usage;
+  Workload workload;
+};
+
+/// The neighbour lists that stay in memory for a whole run. Thread-safe.
+class NeighborCache {
+ public:
+  /// Chooses the lists and reads them. With `bytes_for_all` or more it keeps every one.
+  NeighborCache(const Graph& graph, const NeighborCacheOptions& options, WorkerPool& pool);
+
+  static Bytes bytes_for_all(const Graph& graph) { return graph.edges() * sizeof(Row); }
+
+  /// What a cache of that size takes at most while it is being made.
+  static Bytes peak_memory(const Graph& graph, Bytes bytes);
+
+  bool holds_all() const { return holds_all_; }
+  bool holds(Row node) const { return holds_all_ || (!nodes_.empty() && held_.contains(node)); }
+
+  /// The list of a node that it holds.
+  const Row* list(Row node) const;
+
+ private:
+  void read_chosen_lists();
+
+  const Graph& graph_;
+  bool holds_all_;
+  RowSet held_;
+  Buffer<Row> nodes_;
+  Buffer<EdgeOffset> starts_;
+  Buffer<Row> lists_;
+};
+
+}  // namespace ginex

@@ -1,0 +1,124 @@
+#include "ginex/sample/trace.hpp"
+
+#include <array>
+#include <utility>
+
+namespace ginex {
+namespace {
+
+/// A row of `batches.npy`: the descriptor, the row count, then each layer's targets and edges.
+constexpr std::size_t kFixedColumns = 6;
+
+/// A batch's length in `blocks.npy`.
+std::uint64_t words_of(const BatchShape& shape) {
+  std::uint64_t words = 2 * shape.rows + 2 * shape.targets.front();
+  for (std::size_t layer = 0; layer < shape.targets.size(); ++layer) {
+    words += shape.targets[layer] + shape.edges[layer] + 1;
+  }
+  return words;
+}
+
+}  // namespace
+
+Trace::Trace(const Artifact& artifact)
+    : Trace(artifact.array("batches.npy"), artifact.array("blocks.npy")) {}
+
+Trace::Trace(ArrayFile index, ArrayFile blocks) : blocks_(std::move(blocks)) {
+  const std::vector<std::uint64_t> cells = index.read_all<std::uint64_t>();
+  const std::size_t columns = index.header().shape.at(1);
+  std::uint64_t start = 0;
+  for (std::size_t first = 0; first < cells.size(); first += columns) {
+    const auto narrow = [&](std::size_t column) {
+      return static_cast<std::uint32_t>(cells[first + column]);
+    };
+    Entry entry{.descriptor = {.purpose = static_cast<Purpose>(narrow(0)),
+                               .epoch = narrow(1),
+                               .part = narrow(2),
+                               .index = narrow(3),
+                               .phase = narrow(4)},
+                .shape = {.rows = narrow(5)},
+                .start = start};
+    for (std::size_t column = kFixedColumns; column < columns; column += 2) {
+      entry.shape.targets.push_back(narrow(column));
+      entry.shape.edges.push_back(narrow(column + 1));
+    }
+    start += words_of(entry.shape);
+    entries_.push_back(std::move(entry));
+  }
+}
+
+Bytes Trace::mapped_bytes(const BatchShape& shape) {
+  return words_of(shape) * sizeof(std::uint32_t) + 2 * kPageBytes;
+}
+
+Mapped<std::span<const Row>> Trace::map_rows(std::size_t batch) const {
+  return blocks_.map<Row>(entries_[batch].start, shape(batch).rows);
+}
+
+Mapped<SampledBatch> Trace::map(std::size_t batch) const {
+  const BatchShape& sizes = shape(batch);
+  Mapped<std::span<const std::uint32_t>> words =
+      blocks_.map<std::uint32_t>(entries_[batch].start, words_of(sizes));
+  const auto take = [&](std::uint64_t count) {
+    return std::exchange(words.view, words.view.subspan(count)).first(count);
+  };
+  SampledBatch view{.descriptor = descriptor(batch)};
+  view.input = {.rows = take(sizes.rows),
+                .offsets = take(sizes.rows + 1),
+                .uses = take(sizes.targets[0] + sizes.edges[0]),
+                .drawn = take(sizes.targets[0])};
+  view.nodes = take(sizes.targets[0]);
+  for (std::size_t layer = 1; layer < sizes.targets.size(); ++layer) {
+    view.blocks.push_back({.source_count = static_cast<std::uint32_t>(sizes.targets[layer - 1]),
+                           .offsets = take(sizes.targets[layer] + 1),
+                           .sources = take(sizes.edges[layer])});
+  }
+  return {.mapping = std::move(words.mapping), .view = std::move(view)};
+}
+
+TraceWriter::TraceWriter(ArraySink& sink, std::size_t layers)
+    : sink_(sink),
+      index_(sink.start("batches.npy", npy_type<std::uint64_t>(), {kFixedColumns + 2 * layers})),
+      blocks_(sink.start("blocks.npy", npy_type<std::uint32_t>())) {
+  if (!sink.is_kept()) return;
+  listing_.emplace(Listing{.nodes = sink.start("nodes.npy", npy_type<Row>()),
+                           .offsets = sink.start("node_offsets.npy", npy_type<std::int64_t>())});
+  listing_->offsets.append_one(std::int64_t{0});
+}
+
+void TraceWriter::add(const SampledBatch& batch) {
+  const BatchDescriptor& name = batch.descriptor;
+  const BatchShape shape = batch.shape();
+  index_.append_one(
+      std::array<std::uint64_t, kFixedColumns>{static_cast<std::uint64_t>(name.purpose), name.epoch,
+                                               name.part, name.index, name.phase, shape.rows});
+  for (std::size_t layer = 0; layer < shape.targets.size(); ++layer) {
+    index_.append_one(std::array{shape.targets[layer], shape.edges[layer]});
+  }
+  const InputBlock& input = batch.input;
+  for (const auto words : {input.rows, input.offsets, input.uses, input.drawn, batch.nodes}) {
+    blocks_.append(words);
+  }
+  for (const Block& block : batch.blocks) {
+    blocks_.append(block.offsets);
+    blocks_.append(block.sources);
+  }
+  if (!listing_) return;
+  listing_->nodes.append(batch.nodes);
+  for (std::size_t index = 0; index < input.rows.size(); ++index) {
+    // A target's own use comes first among its row's.
+    if ((input.uses[input.offsets[index]] & kOwnRow) == 0)
+      listing_->nodes.append_one(input.rows[index]);
+  }
+  listing_->offsets.append_one(static_cast<std::int64_t>(listing_->nodes.size()));
+}
+
+Trace TraceWriter::finish() && {
+  if (listing_) {
+    sink_.finish(std::move(listing_->nodes));
+    sink_.finish(std::move(listing_->offsets));
+  }
+  return {sink_.finish(std::move(index_)), sink_.finish(std::move(blocks_))};
+}
+
+}  // namespace ginex
