@@ -1,0 +1,3 @@
+suites += {
+  'sample': {'sources': files('sampler_test.cpp', 'vip_test.cpp'), 'dependencies': [sample]},
+}
