@@ -31,9 +31,15 @@ fmt = cpp.find_library('fmt', dirs: library_dirs)
 libaio = cpp.find_library('aio', dirs: library_dirs)
 xxhash = cpp.find_library('xxhash', dirs: library_dirs)
 highway = cpp.find_library('hwy', dirs: library_dirs)
+highway_sort = cpp.find_library('hwy_contrib', dirs: library_dirs)
 foreach header : ['CLI/CLI.hpp', 'nlohmann/json.hpp']
   cpp.has_header(header, args: prefix_path == '' ? [] : ['-I' + prefix_path / 'include'], required: true)
 endforeach
+
+libarrow = cpp.find_library('arrow', dirs: library_dirs, required: get_option('arrow'))
+libparquet = cpp.find_library('parquet', dirs: library_dirs, required: get_option('arrow'))
+have_arrow = libarrow.found() and libparquet.found()
+arrow = have_arrow ? [libarrow, libparquet] : []
 
 subdir('src')
 

@@ -9,4 +9,6 @@ subdir('dataset')
 
 subdir('sample')
 
+subdir('run')
+
 subdir('cli')

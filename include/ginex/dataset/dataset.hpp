@@ -59,6 +59,8 @@ struct DatasetInfo {
   std::optional<LabelInfo> labels;
   std::array<Row, 3> split_sizes{};  ///< Indexed by Split.
   Fingerprints fingerprints;
+
+  Row split_size(Split split) const { return split_sizes[static_cast<std::size_t>(split)]; }
 };
 
 /// The form that a manifest holds. Reading throws nlohmann's exceptions.

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "ginex/run/pipeline.hpp"
+#include "ginex/run/seed_labels.hpp"
+
+namespace ginex {
+
+/// All that a config sets up for training. `sample` and `inspect` start from it too, so that they
+/// plan for the very budget and consumer that `train` will have.
+class Job {
+ public:
+  /// Writes nothing. A graph without features or labels gets no learner, and in one without splits
+  /// every node is a training seed.
+  explicit Job(const Config& config);
+
+  /// With `memory` and `threads` set.
+  const Config& config() const { return config_; }
+  const Dataset& dataset() const { return dataset_; }
+  const Schedule& schedule() const { return schedule_; }
+  Pipeline& pipeline() { return pipeline_; }
+
+  /// For the training and validation batches. The job must outlive its users.
+  LoadRequest request() { return pipeline_.request(schedule_); }
+
+  /// The learner's, with what was fitted to the training nodes. Empty if there is no learner.
+  const std::optional<LearnerOptions>& model() const { return model_; }
+
+  /// Reads a split's labels. The budget has room for those of all three.
+  SeedLabels labels(Split split) const;
+
+  /// The memory set aside for exact evaluation, beyond its fixed needs.
+  Bytes exact_spare() const;
+
+ private:
+  Config config_;
+  Dataset dataset_;
+  std::optional<LearnerOptions> model_;
+  Pipeline pipeline_;
+  Schedule schedule_;
+};
+
+}  // namespace ginex

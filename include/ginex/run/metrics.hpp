@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ginex/config/config.hpp"
+#include "ginex/dataset/dataset.hpp"
+#include "ginex/run/ranking.hpp"
+
+namespace ginex {
+
+/// A metric that the nodes leave undefined, such as ROC AUC with no positive, is absent.
+using Scores = std::map<Metric, double>;
+
+/// The metric that picks the best epoch. One that does not suit the task is a UsageError.
+Metric deciding_metric(std::optional<Metric> asked, const LabelInfo& labels);
+
+bool is_better(Metric metric, double score, double other);
+
+/// The metrics that follow from sums: the unweighted loss, accuracy, macro F1, R² and RMSE.
+class Tally {
+ public:
+  explicit Tally(const LabelInfo& labels);
+
+  /// `outputs` are raw, (nodes, outputs), and `labels` as stored. A NaN label is left out.
+  void add(std::span<const float> outputs, std::span<const float> labels);
+
+  Scores scores() const;
+
+  /// Its whole state. Those of two tallies add up to that of all their nodes.
+  std::span<double> sums() { return sums_; }
+
+ private:
+  void add_class(std::span<const float> logits, float label);
+  void add_label(std::size_t column, float logit, float label);
+  void add_value(std::size_t column, double value, double label);
+
+  Task task_;
+  std::size_t outputs_;
+  std::vector<double> sums_;
+};
+
+/// Every metric that suits the task, over nodes that arrive in pieces.
+class Evaluation {
+ public:
+  /// Scores to be ranked wait in `scratch` when there are many.
+  Evaluation(const LabelInfo& labels, const std::filesystem::path& scratch);
+
+  static Bytes memory_needed(const LabelInfo& labels, std::uint64_t nodes);
+
+  /// As `Tally::add`.
+  void add(std::span<const float> outputs, std::span<const float> labels);
+
+  Scores scores() const;
+
+ private:
+  Task task_;
+  std::uint32_t positive_class_;
+  Tally tally_;
+  std::optional<Ranking> ranking_;
+};
+
+}  // namespace ginex

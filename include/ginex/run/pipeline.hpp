@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "ginex/config/config.hpp"
+#include "ginex/loader/loader_options.hpp"
+#include "ginex/model/learner.hpp"
+
+namespace ginex {
+
+/// The config with `memory` and `threads` set to what `auto` stands for here.
+Config fitted_to_machine(Config config);
+
+/// The model that a config describes, for a dataset with these features and labels.
+LearnerOptions learner_options(const Config& config, const FeatureInfo& features,
+                               const LabelInfo& labels);
+
+/// What training and prediction both stand on: the budget, the workers, the graph and the model.
+class Pipeline {
+ public:
+  /// Checks all fixed memory needs at once before it allocates any: its own, the model's and the
+  /// caller's `more`. The config, fitted to the machine, and the dataset must outlive it.
+  Pipeline(const Config& config, const Dataset& dataset, const std::optional<LearnerOptions>& model,
+           const MemoryNeeds& more);
+
+  /// `options` are those whose needs were checked, with what has been fitted to the data since.
+  void make_learner(const LearnerOptions& options) { learner_.emplace(options, graph_, pool_); }
+
+  const Config& config() const { return config_; }
+  const Graph& graph() const { return graph_; }
+  WorkerPool& pool() { return pool_; }
+  Learner& learner() { return learner_.value(); }
+
+  /// What is left for one loader at a time.
+  const MemoryBudget& budget() const { return budget_; }
+
+  /// Without a learner, the consumer takes rows and no memory.
+  LoadRequest request(const Schedule& schedule);
+
+ private:
+  const Config& config_;
+  WorkerPool pool_;
+  MemoryBudget budget_;
+  Graph graph_;
+  std::optional<Learner> learner_;
+};
+
+}  // namespace ginex

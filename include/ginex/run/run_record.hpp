@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ginex/config/config.hpp"
+#include "ginex/dataset/dataset.hpp"
+
+namespace ginex {
+
+class Job;
+
+/// A run's `run.json`: what it was trained on and with, as `--resume` and `predict` need to know.
+struct RunRecord {
+  ConfigValues settings;  ///< `values_behind_losses`.
+  std::uint32_t epochs = 0;
+  std::uint32_t threads = 0;
+  std::filesystem::path dataset_path;  ///< Absolute.
+  DatasetInfo dataset;
+  std::string recipe;  ///< The dataset's, as JSON text.
+  std::vector<float> feature_mean;
+  std::vector<float> feature_scale;
+};
+
+RunRecord record_of(const Job& job);
+std::string format_record(const RunRecord& record);
+
+/// Whether the folder has a record that `ginex` wrote, whole or not.
+bool is_run(const std::filesystem::path& folder);
+
+/// A folder that is no run, a damaged record and one of a later version are InputErrors.
+RunRecord read_record(const std::filesystem::path& folder);
+
+/// Throws a UsageError that lists what keeps the run from going on exactly under this config.
+void check_resumable(const RunRecord& record, const Config& config, const DatasetInfo& dataset);
+
+/// Throws an InputError unless the dataset's features and edges mean what those of the run did.
+void check_scorable(const RunRecord& record, const Dataset& dataset);
+
+}  // namespace ginex

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "ginex/run/history.hpp"
+
+// A run's figures as JSON and as text. Reading throws nlohmann's exceptions.
+
+namespace ginex {
+
+struct Summary {
+  History history;
+  std::uint32_t best_epoch = 0;
+  Metric metric{};
+  Scores test;
+  Bytes peak_memory = 0;
+  std::uint64_t resumed_from = 0;  ///< Training batches done before this process started.
+  unsigned threads = 0;
+  Bytes memory = 0;
+};
+
+nlohmann::ordered_json scores_json(const Scores& scores);
+
+/// "accuracy 0.7120, macro_f1 0.6951, loss 0.9310".
+std::string describe_scores(const Scores& scores);
+
+/// The line that `train` prints after an epoch.
+std::string describe_epoch(const EpochRecord& epoch, std::uint32_t epochs);
+
+/// The text of `metrics.jsonl`.
+std::string format_metrics(const std::vector<EpochRecord>& epochs);
+
+/// The text of `summary.json`.
+std::string format_summary(const Summary& summary);
+
+/// What `train` prints for the contents of `summary.json`.
+std::string describe_summary(const nlohmann::ordered_json& summary);
+
+/// As a checkpoint holds it, every number exactly.
+std::string format_history(const History& history);
+History parse_history(const std::string& text);
+
+}  // namespace ginex

@@ -1,0 +1,38 @@
+#include "checkpoint.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/interrupt.hpp"
+#include "ginex/run/summary.hpp"
+#include "ginex/storage/artifact.hpp"
+
+namespace ginex {
+namespace {
+
+constexpr const char* kKind = "checkpoint";
+constexpr const char* kLearnerName = "learner.safetensors";
+constexpr const char* kHistoryName = "history.json";
+
+}  // namespace
+
+void save_checkpoint(const RunFolder& folder, const Learner& learner, const History& history) {
+  const Uninterruptible to_the_end;
+  const std::string text = format_history(history);
+  ArtifactWriter writer(folder.next_checkpoint(), kKind, Overwrite::no);
+  learner.save_state(writer.staging_folder() / kLearnerName);
+  writer.add_file(kLearnerName);
+  File::create(writer.staging_folder() / kHistoryName).write(0, std::as_bytes(std::span(text)));
+  writer.add_file(kHistoryName);
+  writer.commit(fingerprint_of(text),
+                {{"epochs_done", history.finished.size()}, {"batches_done", history.steps()}});
+  folder.remove_older_checkpoints();
+}
+
+History load_checkpoint(const std::filesystem::path& checkpoint, Learner& learner) {
+  const Artifact artifact = Artifact::open(checkpoint, kKind);
+  artifact.verify();
+  learner.load_state(artifact.path_of(kLearnerName));
+  return parse_history(read_file(artifact.path_of(kHistoryName), kGiB));
+}
+
+}  // namespace ginex

@@ -1,0 +1,88 @@
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include "ginex/base/log.hpp"
+#include "table_writer.hpp"
+
+namespace ginex {
+namespace {
+
+/// Whether a spreadsheet would run it. A signed number is only a number.
+bool looks_like_formula(std::string_view text) {
+  if (text.empty()) return false;
+  if (text.front() == '+' || text.front() == '-') {
+    return text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
+  }
+  return std::string_view("=@\t\r").find(text.front()) != std::string_view::npos;
+}
+
+class CsvWriter final : public TableWriter {
+ public:
+  CsvWriter(const std::filesystem::path& path, const Columns& columns) : file_(path) {
+    for (const Column& column : columns) {
+      put_text(column.title);
+      end_cell(&column == &columns.back());
+    }
+    flush();
+  }
+
+  void write(const Columns& columns) override {
+    for (std::size_t row = 0; row < columns.front().names.size(); ++row) {
+      for (const Column& column : columns) {
+        put_cell(column, row);
+        end_cell(&column == &columns.back());
+      }
+    }
+    flush();
+  }
+
+  void commit() override { file_.commit(); }
+
+ private:
+  void put(std::string_view text) { text_.append(text); }
+  void put(float number) { fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}"), number); }
+  void end_cell(bool is_last) { text_.push_back(is_last ? '\n' : ','); }
+
+  void put_cell(const Column& column, std::size_t row) {
+    if (column.kind == Column::Kind::names) return put_text(column.names[row]);
+    if (column.kind == Column::Kind::numbers) return put(column.numbers[row]);
+    for (std::size_t at = 0; at < column.width; ++at) {
+      put(at == 0 ? "\"[" : ",");
+      put(column.numbers[row * column.width + at]);
+    }
+    put("]\"");
+  }
+
+  void put_text(std::string_view text) {
+    const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
+    if (quoted) put("\"");
+    if (looks_like_formula(text)) {
+      note_once(
+          "Ids or class names that a spreadsheet would run as formulas are written after a '. A "
+          ".parquet file keeps them as they are.");
+      put("'");
+    }
+    for (const char letter : text) {
+      if (letter == '"') put("\"");
+      text_.push_back(letter);
+    }
+    if (quoted) put("\"");
+  }
+
+  void flush() {
+    file_.append(std::string_view(text_.data(), text_.size()));
+    text_.clear();
+  }
+
+  AtomicFile file_;
+  fmt::memory_buffer text_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableWriter> make_csv_writer(const std::filesystem::path& path,
+                                             const Columns& columns) {
+  return std::make_unique<CsvWriter>(path, columns);
+}
+
+}  // namespace ginex

@@ -1,0 +1,53 @@
+#include "evaluator.hpp"
+
+namespace ginex {
+
+Evaluator::Evaluator(Job& job)
+    : job_(job),
+      valid_labels_(scores_split(Split::valid) ? job.labels(Split::valid)
+                                               : SeedLabels(job.dataset(), {})) {}
+
+bool Evaluator::scores_split(Split split) const {
+  return job_.config().train.eval_every > 0 && job_.dataset().info().split_size(split) > 0;
+}
+
+Scores Evaluator::evaluate(SeedLabels& labels,
+                           const std::function<void(const ScoredVisitor&)>& score) const {
+  Evaluation evaluation(job_.dataset().info().labels.value(), job_.config().io.scratch);
+  score([&](const Scored& scored) { evaluation.add(scored.outputs, labels.of(scored.rows)); });
+  return evaluation.scores();
+}
+
+void Evaluator::score_exactly(Split split, Bytes spare, const ScoredVisitor& visit) {
+  if (!exact_) exact_.emplace(job_.pipeline(), job_.model().value());
+  RowSet nodes(job_.dataset().info().nodes);
+  for (const Row node : job_.dataset().split(split)) nodes.insert(node);
+  exact_->score(std::move(nodes), Embeddings::no, spare, visit);
+}
+
+Scores Evaluator::validate(std::uint32_t epoch, Loader& loader) {
+  const Config::Train& train = job_.config().train;
+  if (!scores_split(Split::valid)) return {};
+  if (epoch % train.eval_every != 0 && epoch != train.epochs) return {};
+  return evaluate(valid_labels_, [&](const ScoredVisitor& visit) {
+    if (evaluates_exactly(job_.config())) {
+      return score_exactly(Split::valid, job_.exact_spare(), visit);
+    }
+    score_batches(loader, job_.schedule().batches(Purpose::score), job_.pipeline().learner(),
+                  "validation", visit);
+  });
+}
+
+Scores Evaluator::test() {
+  if (!scores_split(Split::test)) return {};
+  SeedLabels labels = job_.labels(Split::test);
+  return evaluate(labels, [&](const ScoredVisitor& visit) {
+    if (evaluates_exactly(job_.config())) {
+      return score_exactly(Split::test, job_.exact_spare() + job_.pipeline().budget().free(),
+                           visit);
+    }
+    score_sampled(job_.pipeline(), job_.dataset().split(Split::test), "test", visit);
+  });
+}
+
+}  // namespace ginex

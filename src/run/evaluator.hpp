@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ginex/run/exact_inference.hpp"
+#include "ginex/run/job.hpp"
+#include "ginex/run/metrics.hpp"
+#include "ginex/run/scoring.hpp"
+
+namespace ginex {
+
+/// Scores the validation and test nodes with the job's learner as it stands. Where there is nothing
+/// to score, or the config says not to, the scores are empty.
+class Evaluator {
+ public:
+  explicit Evaluator(Job& job);
+
+  /// The loader has just delivered the epoch's last training batch.
+  Scores validate(std::uint32_t epoch, Loader& loader);
+
+  /// Takes the whole budget, so no other loader may live.
+  Scores test();
+
+ private:
+  bool scores_split(Split split) const;
+  Scores evaluate(SeedLabels& labels, const std::function<void(const ScoredVisitor&)>& score) const;
+  void score_exactly(Split split, Bytes spare, const ScoredVisitor& visit);
+
+  Job& job_;
+  SeedLabels valid_labels_;
+  std::optional<ExactInference> exact_;
+};
+
+}  // namespace ginex

@@ -1,0 +1,93 @@
+#include "ginex/run/job.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "fitting.hpp"
+#include "ginex/run/exact_inference.hpp"
+#include "ginex/run/metrics.hpp"
+
+namespace ginex {
+namespace {
+
+std::uint64_t split_nodes(const DatasetInfo& info) {
+  return std::accumulate(info.split_sizes.begin(), info.split_sizes.end(), std::uint64_t{0});
+}
+
+Bytes label_bytes(const DatasetInfo& info) {
+  return SeedLabels::memory_needed(split_nodes(info), info.labels.value().width);
+}
+
+/// Labels that would crowd out the caches are read batch by batch.
+bool labels_stay_resident(const DatasetInfo& info) { return label_bytes(info) <= 64 * kMiB; }
+
+/// What exact validation keeps from the loader. No need follows the budget, so that the budget
+/// which a refusal names will do.
+Bytes exact_spare_for(const LearnerOptions& model, const DatasetInfo& info) {
+  return std::min(ExactInference::ample_spare(model, info), 256 * kMiB);
+}
+
+std::optional<LearnerOptions> model_for(const Config& config, const DatasetInfo& info) {
+  if (info.features.width == 0 || !info.labels) return std::nullopt;
+  return learner_options(config, info.features, *info.labels);
+}
+
+MemoryNeeds needs_of_job(const Config& config, const DatasetInfo& info,
+                         const std::optional<LearnerOptions>& model) {
+  const std::uint64_t seeds = split_nodes(info) == 0 ? info.nodes : split_nodes(info);
+  MemoryNeeds needs{{"the seeds", Schedule::memory_needed(seeds)}};
+  if (!model) return needs;
+  if (labels_stay_resident(info)) needs.push_back({"the labels", label_bytes(info)});
+  const Row held_out = std::max(info.split_size(Split::valid), info.split_size(Split::test));
+  const Row scored = config.train.eval_every == 0 ? 0 : held_out;
+  needs.push_back({"the metrics", Evaluation::memory_needed(info.labels.value(), scored)});
+  if (scored > 0 && evaluates_exactly(config)) {
+    const Bytes fixed =
+        total_bytes(ExactInference::fixed_needs(*model, info, config.threads.value()));
+    needs.push_back({"evaluation over all neighbours", fixed + exact_spare_for(*model, info)});
+  }
+  return needs;
+}
+
+Schedule schedule_for(const Config& config, const Dataset& dataset) {
+  std::vector<Row> train = dataset.split(Split::train);
+  if (split_nodes(dataset.info()) == 0) {
+    train.resize(dataset.info().nodes);
+    std::iota(train.begin(), train.end(), 0);
+  }
+  std::vector<Row> valid;
+  if (config.train.eval_every > 0 && !evaluates_exactly(config))
+    valid = dataset.split(Split::valid);
+  const ScheduleOptions options{.seed = config.seed,
+                                .batch_size = config.sampling.batch_size,
+                                .epochs = config.train.epochs,
+                                .eval_every = valid.empty() ? 0 : config.train.eval_every,
+                                .max_batches = config.train.max_batches};
+  return {options, std::move(train), std::move(valid)};
+}
+
+}  // namespace
+
+Job::Job(const Config& config)
+    : config_(fitted_to_machine(config)),
+      dataset_(Dataset::open(config.dataset)),
+      model_(model_for(config, dataset_.info())),
+      pipeline_(config_, dataset_, model_, needs_of_job(config_, dataset_.info(), model_)),
+      schedule_(schedule_for(config, dataset_)) {
+  if (!model_) return;
+  const std::span<const Row> train = schedule_.rows(Purpose::train);
+  model_->class_weights = fit_class_weights(config.train.class_weights, dataset_, train);
+  if (config.train.standardize) {
+    fit_standardization(dataset_, train, config.io.engine, pipeline_.budget(), *model_);
+  }
+  pipeline_.make_learner(*model_);
+}
+
+Bytes Job::exact_spare() const { return exact_spare_for(model_.value(), dataset_.info()); }
+
+SeedLabels Job::labels(Split split) const {
+  const bool resident = labels_stay_resident(dataset_.info());
+  return {dataset_, resident ? dataset_.split(split) : std::vector<Row>{}};
+}
+
+}  // namespace ginex

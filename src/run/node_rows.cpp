@@ -1,0 +1,74 @@
+#include "node_rows.hpp"
+
+#include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
+
+namespace ginex {
+
+NodeSubset::NodeSubset(RowSet members)
+    : members_(std::move(members)), words_(divide_up(members_.universe(), 64)) {
+  for (Row node = members_.next(0); node < members_.universe(); node = members_.next(node + 1)) {
+    Word& word = words_[node / 64];
+    if (word.bits == 0) word.before = size_;
+    word.bits |= std::uint64_t{1} << (node % 64);
+    ++size_;
+  }
+}
+
+void NodeSubset::for_each_slice(std::size_t most,
+                                const std::function<void(std::span<const Row>)>& visit) const {
+  std::vector<Row> slice;
+  for (Row node = members_.next(0); node < members_.universe(); node = members_.next(node + 1)) {
+    slice.push_back(node);
+    if (slice.size() < most) continue;
+    visit(slice);
+    slice.clear();
+  }
+  if (!slice.empty()) visit(slice);
+}
+
+NodeRows::NodeRows(RowTable table, const Storage& storage) : row_bytes_(table.row_bytes) {
+  reader_.emplace(std::move(table), storage.engine, storage.buffer_bytes);
+}
+
+NodeRows::NodeRows(const NodeSubset& nodes, std::uint32_t width, bool resident, Storage storage)
+    : nodes_(&nodes),
+      row_bytes_(width * sizeof(float)),
+      storage_(std::move(storage)),
+      buffer_(resident ? nodes.size() * row_bytes_ : storage_.buffer_bytes) {
+  if (resident) return;
+  file_ = std::make_shared<File>(File::scratch(storage_.scratch, Access::direct));
+  const Bytes bytes = round_up(nodes.size() * row_bytes_, kPageBytes);
+  if (!file_->reserve(bytes)) {
+    throw RunError(
+        "{}: exact inference needs another {} here for a layer's rows. Free some space, or set "
+        "io.scratch to a folder on another disk.",
+        storage_.scratch.string(), format_size(bytes));
+  }
+}
+
+void NodeRows::append(std::span<const float> rows) {
+  for (std::span<const std::byte> left = std::as_bytes(rows); !left.empty();) {
+    if (buffered_ == buffer_.size()) flush();
+    const std::size_t taken = std::min(left.size(), buffer_.size() - buffered_);
+    std::ranges::copy(left.first(taken), buffer_.data() + buffered_);
+    buffered_ += taken;
+    left = left.subspan(taken);
+  }
+}
+
+void NodeRows::flush() {
+  file_->write(written_, std::span(buffer_).first(round_up(buffered_, kPageBytes)));
+  written_ += std::exchange(buffered_, 0);
+}
+
+void NodeRows::finish() {
+  if (!file_) return;
+  flush();
+  buffer_ = {};
+  const RowFile file{.file = file_, .end = nodes_->size()};
+  reader_.emplace(RowTable{.files = {file}, .rows = file.end, .row_bytes = row_bytes_},
+                  storage_.engine, storage_.buffer_bytes);
+}
+
+}  // namespace ginex

@@ -1,0 +1,74 @@
+#include "ginex/run/pipeline.hpp"
+
+#include "ginex/base/machine.hpp"
+
+namespace ginex {
+namespace {
+
+MemoryNeeds fixed_needs(const DatasetInfo& info, const std::optional<LearnerOptions>& model,
+                        unsigned threads, const MemoryNeeds& more) {
+  MemoryNeeds needs = model ? Learner::fixed_needs(*model, threads) : MemoryNeeds{};
+  needs.push_back({"the graph's offsets", Graph::memory_needed(info)});
+  needs.insert(needs.end(), more.begin(), more.end());
+  return needs;
+}
+
+LoaderOptions loader_options(const Config& config) {
+  return {.fanouts = config.sampling.fanouts,
+          .eval_fanouts = config.sampling.eval_fanouts,
+          .superbatch_size = config.sampling.superbatch_size,
+          .policy = config.cache.policy,
+          .neighbor_policy = config.cache.neighbor_policy,
+          .feature_size = config.cache.feature_size,
+          .neighbor_size = config.cache.neighbor_size,
+          .engine = config.io.engine,
+          .strategy = config.io.strategy,
+          .scratch = config.io.scratch,
+          .scratch_size = config.io.scratch_size};
+}
+
+}  // namespace
+
+LearnerOptions learner_options(const Config& config, const FeatureInfo& features,
+                               const LabelInfo& labels) {
+  return {.type = config.model.type,
+          .layers = static_cast<std::uint32_t>(config.sampling.fanouts.size()),
+          .hidden = config.model.hidden,
+          .heads = config.model.heads,
+          .dropout = config.model.dropout,
+          .norm = config.model.norm,
+          .jk = config.model.jk,
+          .residual = config.model.residual,
+          .bfloat16 = config.train.precision == "bfloat16",
+          .features = features,
+          .task = labels.task,
+          .outputs = static_cast<std::uint32_t>(labels.names.size()),
+          .seed = config.seed,
+          .weight_decay = config.train.weight_decay};
+}
+
+Config fitted_to_machine(Config config) {
+  if (!config.memory) config.memory = automatic_memory();
+  if (!config.threads) config.threads = automatic_threads();
+  return config;
+}
+
+Pipeline::Pipeline(const Config& config, const Dataset& dataset,
+                   const std::optional<LearnerOptions>& model, const MemoryNeeds& more)
+    : config_(config),
+      pool_(config.threads.value()),
+      budget_(MemoryBudget(config.memory.value(), "memory")
+                  .without(fixed_needs(dataset.info(), model, pool_.threads(), more))),
+      graph_(dataset) {}
+
+LoadRequest Pipeline::request(const Schedule& schedule) {
+  const Consumer none{.step_memory = [](const BatchShape&) { return Bytes{0}; }};
+  return {.graph = graph_,
+          .schedule = schedule,
+          .pool = pool_,
+          .options = loader_options(config_),
+          .consumer = learner_ ? learner_->consumer() : none,
+          .budget = budget_};
+}
+
+}  // namespace ginex

@@ -1,0 +1,90 @@
+#include "ginex/run/predict.hpp"
+
+#include "asked_order.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/run/exact_inference.hpp"
+#include "node_request.hpp"
+#include "trained_run.hpp"
+
+namespace ginex {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_may_write(const PredictOptions& options) {
+  const fs::path out = options.out;
+  if (!fs::exists(out)) return;
+  const fs::path folder = fs::absolute(out).parent_path();
+  const bool is_input =
+      (fs::exists(options.nodes) && fs::equivalent(out, options.nodes)) ||
+      (Artifact::exists(folder) && Artifact::open(folder).files().contains(out.filename()));
+  if (is_input || !fs::is_regular_file(out)) {
+    throw UsageError("{}: it exists, and holds no predictions. Choose another name.", options.out);
+  }
+  if (!options.force) {
+    throw UsageError("{}: it exists already. Choose another name, or pass --force to replace it.",
+                     options.out);
+  }
+}
+
+MemoryNeeds needs_of(const PredictOptions& options, const TrainedRun& run, std::uint64_t asked,
+                     bool exact) {
+  const DatasetInfo& info = run.dataset.info();
+  MemoryNeeds needs{{"the seeds", Schedule::memory_needed(asked)}};
+  if (exact) needs = ExactInference::fixed_needs(run.model, info, run.config.threads.value());
+  needs.push_back({"the nodes asked for", AskedOrder::memory_needed(asked, info.nodes)});
+  needs.push_back({"writing the predictions", PredictionFile::memory_needed(options.out)});
+  if (run.can_be_judged()) {
+    needs.push_back({"the metrics", Evaluation::memory_needed(run.labels(), asked)});
+  }
+  return needs;
+}
+
+std::vector<Row> members_of(const RowSet& set) {
+  std::vector<Row> rows;
+  rows.reserve(set.count());
+  for (Row row = set.next(0); row < set.universe(); row = set.next(row + 1)) rows.push_back(row);
+  return rows;
+}
+
+}  // namespace
+
+PredictSummary predict(const PredictOptions& options) {
+  check_may_write(options);
+  const TrainedRun run(options);
+  const bool exact = options.exact || evaluates_exactly(run.config);
+  NodeRequest request(options.nodes, run.dataset);
+  Pipeline pipeline(run.config, run.dataset, run.model,
+                    needs_of(options, run, request.size(), exact));
+  pipeline.make_learner(run.model);
+  pipeline.learner().load_weights(run.weights);
+
+  const PredictionLayout layout{
+      .labels = run.labels(),
+      .embeddings = options.embeddings,
+      .width = options.embeddings ? pipeline.learner().embedding_width() : run.model.outputs,
+      .rows = request.size()};
+  const auto file = PredictionFile::create(options.out, layout, run.dataset);
+  AskedOrder order(std::move(request).rows(), run.dataset.info().nodes, layout.width, *file,
+                   run.config.io.scratch);
+  const bool judged = run.can_be_judged();
+  Evaluation evaluation(run.labels(), run.config.io.scratch);
+  const auto take = [&](const Scored& scored) {
+    if (judged) evaluation.add(scored.outputs, run.dataset.labels(scored.rows));
+    order.add(scored.rows, options.embeddings ? scored.embeddings : scored.outputs);
+  };
+
+  if (exact) {
+    ExactInference(pipeline, run.model)
+        .score(order.distinct(), options.embeddings ? Embeddings::yes : Embeddings::no,
+               pipeline.budget().free(), take);
+  } else {
+    score_sampled(pipeline, members_of(order.distinct()), "predicting", take);
+  }
+  order.finish();
+  PredictSummary summary{.rows = layout.rows, .exact = exact, .scores = evaluation.scores()};
+  file->commit();
+  return summary;
+}
+
+}  // namespace ginex

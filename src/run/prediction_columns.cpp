@@ -1,0 +1,103 @@
+#include "prediction_columns.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace ginex {
+namespace {
+
+constexpr std::size_t kMostScoreColumns = 50;
+constexpr std::size_t kTopClasses = 5;
+
+bool is_plain_integer(const std::string& name) {
+  std::int64_t value = 0;
+  std::from_chars(name.data(), name.data() + name.size(), value);
+  return std::to_string(value) == name;
+}
+
+void softmax(std::span<const float> logits, std::span<float> probabilities) {
+  const float top = std::ranges::max(logits);
+  double total = 0;
+  for (std::size_t at = 0; at < logits.size(); ++at) {
+    total += probabilities[at] = std::exp(logits[at] - top);
+  }
+  for (float& probability : probabilities) probability = static_cast<float>(probability / total);
+}
+
+}  // namespace
+
+PredictionColumns::PredictionColumns(PredictionLayout layout)
+    : layout_(std::move(layout)),
+      class_type_(std::ranges::all_of(layout_.labels.names, is_plain_integer) ? IdType::int64
+                                                                              : IdType::text) {}
+
+Columns PredictionColumns::of(std::span<const float> values) const {
+  if (layout_.embeddings) {
+    return {{.title = "embedding",
+             .kind = Column::Kind::vectors,
+             .width = layout_.width,
+             .numbers = {values.begin(), values.end()}}};
+  }
+  return layout_.labels.task == Task::classification ? of_classes(values)
+                                                     : one_for_each_output(values);
+}
+
+Column PredictionColumns::class_column(std::string title) const {
+  return {.title = std::move(title), .kind = Column::Kind::names, .name_type = class_type_};
+}
+
+Columns PredictionColumns::of_classes(std::span<const float> logits) const {
+  const std::vector<std::string>& names = layout_.labels.names;
+  const bool lists_all = names.size() <= kMostScoreColumns;
+  Columns columns{class_column("prediction")};
+  for (std::size_t at = 0; at < (lists_all ? names.size() : kTopClasses); ++at) {
+    if (!lists_all) columns.push_back(class_column(fmt::format("top{}_class", at + 1)));
+    columns.push_back(
+        {.title = lists_all ? "score_" + names[at] : fmt::format("top{}_score", at + 1)});
+  }
+
+  std::vector<float> probabilities(names.size());
+  std::vector<std::size_t> order(names.size());
+  for (std::size_t first = 0; first < logits.size(); first += names.size()) {
+    const std::span<const float> node = logits.subspan(first, names.size());
+    softmax(node, probabilities);
+    columns[0].names.push_back(names[std::ranges::max_element(node) - node.begin()]);
+    if (lists_all) {
+      for (std::size_t at = 0; at < names.size(); ++at) {
+        columns[1 + at].numbers.push_back(probabilities[at]);
+      }
+      continue;
+    }
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::partial_sort(order, order.begin() + kTopClasses, {},
+                              [&](std::size_t at) { return std::pair(-node[at], at); });
+    for (std::size_t rank = 0; rank < kTopClasses; ++rank) {
+      columns[1 + 2 * rank].names.push_back(names[order[rank]]);
+      columns[2 + 2 * rank].numbers.push_back(probabilities[order[rank]]);
+    }
+  }
+  return columns;
+}
+
+Columns PredictionColumns::one_for_each_output(std::span<const float> values) const {
+  const LabelInfo& labels = layout_.labels;
+  const bool regresses = labels.task == Task::regression;
+  Columns columns;
+  for (const std::string& name : labels.names) {
+    columns.push_back({.title = (regresses ? "prediction_" : "score_") + name});
+  }
+  if (regresses && columns.size() == 1) columns[0].title = "prediction";
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    float value = values[at];
+    if (!regresses) value = 1 / (1 + std::exp(-value));
+    if (labels.logarithm) value = std::exp(value);
+    columns[at % columns.size()].numbers.push_back(value);
+  }
+  return columns;
+}
+
+}  // namespace ginex

@@ -1,0 +1,161 @@
+#include "ginex/run/run_record.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/error.hpp"
+#include "ginex/run/job.hpp"
+#include "ginex/run/run_folder.hpp"
+
+namespace ginex {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+/// The first member is `"creator": "ginex"`, which marks even a damaged record as ours.
+constexpr std::size_t kMarkBytes = 48;
+
+constexpr Bytes kLargestRecord = 256 * kMiB;
+
+/// JSON holds only UTF-8, and a path or a name need not be.
+std::string dump(const json& value) {
+  return value.dump(1, ' ', false, json::error_handler_t::replace);
+}
+
+RunRecord record_from(const json& document) {
+  RunRecord record{.epochs = document.at("epochs"),
+                   .threads = document.at("threads"),
+                   .dataset_path = document.at("dataset_path").get<std::string>(),
+                   .dataset = document.at("dataset"),
+                   .recipe = document.at("recipe").dump(),
+                   .feature_mean = document.at("feature_mean"),
+                   .feature_scale = document.at("feature_scale")};
+  for (const auto& [key, value] : document.at("settings").items()) {
+    record.settings[key] = value.dump();
+  }
+  return record;
+}
+
+bool is_coherent(const RunRecord& record) {
+  const std::size_t fitted = record.feature_mean.size();
+  return record.threads > 0 && record.dataset.labels && fitted == record.feature_scale.size() &&
+         (fitted == 0 || fitted == record.dataset.features.width);
+}
+
+std::vector<std::string> changed_parts(const Fingerprints& was, const Fingerprints& is) {
+  std::vector<std::string> parts;
+  if (was.topology != is.topology) parts.emplace_back("edges");
+  if (was.features != is.features) parts.emplace_back("features");
+  if (was.labels != is.labels) parts.emplace_back("labels");
+  if (was.splits != is.splits) parts.emplace_back("splits");
+  return parts;
+}
+
+std::string_view direction(const DatasetInfo& info) {
+  return info.undirected ? "undirected" : "directed";
+}
+
+}  // namespace
+
+RunRecord record_of(const Job& job) {
+  return {.settings = values_behind_losses(job.config()),
+          .epochs = job.config().train.epochs,
+          .threads = job.config().threads.value(),
+          .dataset_path = fs::absolute(job.config().dataset),
+          .dataset = job.dataset().info(),
+          .recipe = job.dataset().recipe().dump(),
+          .feature_mean = job.model().value().feature_mean,
+          .feature_scale = job.model().value().feature_scale};
+}
+
+std::string format_record(const RunRecord& record) {
+  json document = {{"creator", "ginex"},
+                   {"format_version", kFormatVersion},
+                   {"epochs", record.epochs},
+                   {"threads", record.threads},
+                   {"dataset_path", record.dataset_path.string()},
+                   {"dataset", record.dataset},
+                   {"recipe", json::parse(record.recipe)},
+                   {"feature_mean", record.feature_mean},
+                   {"feature_scale", record.feature_scale}};
+  for (const auto& [key, value] : record.settings) document["settings"][key] = json::parse(value);
+  return dump(document) + "\n";
+}
+
+bool is_run(const fs::path& folder) {
+  if (!fs::is_regular_file(folder / kRunRecordName)) return false;
+  std::string start(kMarkBytes, '\0');
+  File::open(folder / kRunRecordName).read_some(0, std::as_writable_bytes(std::span(start)));
+  return start.find(R"("creator")") != std::string::npos &&
+         start.find(R"("ginex")") != std::string::npos;
+}
+
+RunRecord read_record(const fs::path& folder) {
+  const fs::path path = folder / kRunRecordName;
+  if (!fs::exists(path)) {
+    throw InputError("{}: not a run, since it has no {}. Give the folder that `ginex train` wrote.",
+                     folder.string(), kRunRecordName);
+  }
+  std::string cause = "its parts disagree";
+  try {
+    const json document = json::parse(read_file(path, kLargestRecord));
+    if (const int version = document.at("format_version"); version > kFormatVersion) {
+      throw InputError(
+          "{}: it has format version {}, and this ginex reads up to {}. Upgrade ginex.",
+          path.string(), version, kFormatVersion);
+    }
+    if (RunRecord record = record_from(document); is_coherent(record)) return record;
+  } catch (const json::exception& error) {
+    cause = error.what();
+  }
+  throw InputError("{}: the file is damaged ({}). Restore it, or train again with --force.",
+                   path.string(), cause);
+}
+
+void check_resumable(const RunRecord& record, const Config& config, const DatasetInfo& dataset) {
+  std::vector<std::string> changes;
+  const auto parts = changed_parts(record.dataset.fingerprints, dataset.fingerprints);
+  if (!parts.empty()) {
+    changes.push_back(fmt::format("the dataset {} has other {}", config.dataset.string(),
+                                  fmt::join(parts, ", ")));
+  }
+  // A key that the record lacks came with a later ginex, whose default keeps the old behaviour.
+  const ConfigValues now = values_behind_losses(config);
+  for (const auto& [key, was] : record.settings) {
+    const auto found = now.find(key);
+    if (found != now.end() && found->second == was) continue;
+    changes.push_back(fmt::format(R"("{}" was {} and is now {})", key, was,
+                                  found == now.end() ? "unknown" : found->second));
+  }
+  if (config.train.epochs < record.epochs) {
+    changes.push_back(fmt::format(R"("train.epochs" was {} and is now {}, though it may only grow)",
+                                  record.epochs, config.train.epochs));
+  }
+  if (changes.empty()) return;
+  throw UsageError(
+      R"({}: cannot resume, since {}. Undo that, set another "output", or start over with --force.)",
+      config.output.string(), fmt::join(changes, "; "));
+}
+
+void check_scorable(const RunRecord& record, const Dataset& dataset) {
+  const DatasetInfo& info = dataset.info();
+  std::string fault;
+  if (info.features.width != record.dataset.features.width) {
+    fault = fmt::format("it has {} features, and the model takes {}", info.features.width,
+                        record.dataset.features.width);
+  } else if (dataset.recipe().value("columns", json()) !=
+             json::parse(record.recipe).value("columns", json())) {
+    fault = "its features come from other columns than those that the model was trained on";
+  } else if (info.undirected != record.dataset.undirected) {
+    fault = fmt::format("it is {}, and the model was trained on a graph that is {}",
+                        direction(info), direction(record.dataset));
+  }
+  if (fault.empty()) return;
+  throw InputError("{}: {}. Import it with `ginex preprocess --like RUN`.",
+                   dataset.artifact().folder().string(), fault);
+}
+
+}  // namespace ginex

@@ -1,0 +1,192 @@
+#include "ginex/run/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+namespace ginex {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Calls `visit(place, field)` for each plain figure, so that writing and reading cannot disagree.
+template <class Epoch, class Visit>
+void for_each_figure(Epoch& epoch, const Visit& visit) {
+  visit("/epoch", epoch.epoch);
+  visit("/loss", epoch.loss);
+  visit("/batches", epoch.batches);
+  visit("/seeds", epoch.seeds);
+  visit("/seconds", epoch.seconds);
+  visit("/lr", epoch.learning_rate);
+  visit("/stage_seconds/sample", epoch.costs.sample_seconds);
+  visit("/stage_seconds/inspect", epoch.costs.inspect_seconds);
+  visit("/stage_seconds/read", epoch.costs.read_seconds);
+  visit("/stage_seconds/compute", epoch.compute_seconds);
+  visit("/stage_seconds/wait", epoch.wait_seconds);
+  visit("/io/rows_needed", epoch.costs.rows_needed);
+  visit("/io/rows_read", epoch.costs.rows_read);
+  visit("/io/rows_remote", epoch.costs.rows_remote);
+  visit("/io/bytes_read", epoch.costs.bytes_read);
+  visit("/io/bytes_written", epoch.costs.bytes_written);
+}
+
+Scores scores_at(const Json& parent, const std::string& name) {
+  const Json found = parent.value(name, Json::object());
+  Scores scores;
+  for (const auto& [metric, score] : found.items()) {
+    if (const auto known = choice_named<Metric>(metric)) scores[*known] = score.get<double>();
+  }
+  return scores;
+}
+
+void put_scores(Json& parent, const std::string& name, const Scores& scores) {
+  if (!scores.empty()) parent[name] = scores_json(scores);
+}
+
+Json epoch_json(const EpochRecord& epoch) {
+  Json json;
+  for_each_figure(epoch,
+                  [&](const char* place, auto value) { json[Json::json_pointer(place)] = value; });
+  put_scores(json, "train", epoch.train);
+  put_scores(json, "valid", epoch.valid);
+  return json;
+}
+
+EpochRecord epoch_from(const Json& json) {
+  EpochRecord epoch{.train = scores_at(json, "train"), .valid = scores_at(json, "valid")};
+  for_each_figure(epoch, [&](const char* place, auto& field) {
+    json.at(Json::json_pointer(place)).get_to(field);
+  });
+  return epoch;
+}
+
+Json epochs_json(const std::vector<EpochRecord>& epochs) {
+  Json json = Json::array();
+  for (const EpochRecord& epoch : epochs) json.push_back(epoch_json(epoch));
+  return json;
+}
+
+Json choices_json(const LoaderChoices& used) {
+  return {{"strategy", name_of(used.strategy)},
+          {"engine", name_of(used.engine)},
+          {"cache_rows", used.cache_rows},
+          {"superbatch_size", used.superbatch_size},
+          {"window", used.window},
+          {"neighbor_cache_bytes", used.neighbor_cache_bytes}};
+}
+
+template <class Choice>
+Choice choice_at(const Json& json, const char* name) {
+  return choice_named<Choice>(json.at(name).get<std::string>()).value_or(Choice::automatic);
+}
+
+LoaderChoices choices_from(const Json& json) {
+  return {.strategy = choice_at<ReadStrategy>(json, "strategy"),
+          .engine = choice_at<IoEngine>(json, "engine"),
+          .cache_rows = json.at("cache_rows"),
+          .superbatch_size = json.at("superbatch_size"),
+          .window = json.at("window"),
+          .neighbor_cache_bytes = json.at("neighbor_cache_bytes")};
+}
+
+std::string describe_costs(const Json& epochs) {
+  EpochRecord total;
+  for (const Json& json : epochs) {
+    const EpochRecord epoch = epoch_from(json);
+    total.batches += epoch.batches;
+    total.seconds += epoch.seconds;
+    total.wait_seconds += epoch.wait_seconds;
+    total.costs += epoch.costs;
+  }
+  const LoadCosts& costs = total.costs;
+  return fmt::format(
+      "Training     {} batches in {:.1f} s, {:.3f} s each; the model waited {:.0f}% of that\n"
+      "Features     {} of {} rows missed the cache; {} read, {} written\n",
+      format_count(total.batches), total.seconds, total.seconds / total.batches,
+      100 * total.wait_seconds / total.seconds, format_count(costs.rows_read + costs.rows_remote),
+      format_count(costs.rows_needed), format_size(costs.bytes_read),
+      format_size(costs.bytes_written));
+}
+
+}  // namespace
+
+Json scores_json(const Scores& scores) {
+  Json json = Json::object();
+  for (const auto& [metric, score] : scores) json[name_of(metric)] = score;
+  return json;
+}
+
+std::string describe_scores(const Scores& scores) {
+  std::vector<std::string> parts;
+  for (const auto& [metric, score] : scores) {
+    parts.push_back(fmt::format("{} {:.4f}", name_of(metric), score));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string describe_epoch(const EpochRecord& epoch, std::uint32_t epochs) {
+  return fmt::format("epoch {}/{}: loss {:.4f} in {:.1f} s{}{}", epoch.epoch, epochs, epoch.loss,
+                     epoch.seconds, epoch.valid.empty() ? "" : "; valid ",
+                     describe_scores(epoch.valid));
+}
+
+std::string format_metrics(const std::vector<EpochRecord>& epochs) {
+  std::string lines;
+  for (const EpochRecord& epoch : epochs) lines += epoch_json(epoch).dump() + "\n";
+  return lines;
+}
+
+std::string format_summary(const Summary& summary) {
+  const std::vector<EpochRecord>& epochs = summary.history.finished;
+  Json json = {{"epochs", epochs_json(epochs)}, {"best_epoch", summary.best_epoch}};
+  put_scores(json, "valid", epochs.at(summary.best_epoch - 1).valid);
+  put_scores(json, "test", summary.test);
+  json["peak_memory"] = summary.peak_memory;
+  json["resumed_from"] = summary.resumed_from;
+  json["used"] = choices_json(summary.history.used);
+  json["used"]["metric"] = name_of(summary.metric);
+  json["used"]["threads"] = summary.threads;
+  json["used"]["memory"] = summary.memory;
+  return json.dump(2) + "\n";
+}
+
+std::string describe_summary(const Json& summary) {
+  const Json& used = summary.at("used");
+  const LoaderChoices choices = choices_from(used);
+  std::string text = fmt::format("{:<13}{} of {}\n", "Best epoch",
+                                 summary.at("best_epoch").get<int>(), summary.at("epochs").size());
+  for (const auto& [name, title] : {std::pair("valid", "Validation"), std::pair("test", "Test")}) {
+    const Scores scores = scores_at(summary, name);
+    text += fmt::format("{:<13}{}\n", title, scores.empty() ? "skipped" : describe_scores(scores));
+  }
+  return text + describe_costs(summary.at("epochs")) +
+         fmt::format(
+             "Reading      strategy {}, a cache of {} rows, superbatches of {}\n"
+             "Memory       {} at the peak, of {}\n",
+             name_of(choices.strategy), format_count(choices.cache_rows), choices.superbatch_size,
+             format_size(summary.at("peak_memory")), format_size(used.at("memory")));
+}
+
+std::string format_history(const History& history) {
+  const Json json = {{"finished", epochs_json(history.finished)},
+                     {"current", epoch_json(history.current)},
+                     {"loss_sum", history.loss_sum},
+                     {"loss_weight", history.loss_weight},
+                     {"tally", history.tally},
+                     {"used", choices_json(history.used)}};
+  return json.dump() + "\n";
+}
+
+History parse_history(const std::string& text) {
+  const Json json = Json::parse(text);
+  History history{.current = epoch_from(json.at("current")),
+                  .loss_sum = json.at("loss_sum"),
+                  .loss_weight = json.at("loss_weight"),
+                  .tally = json.at("tally"),
+                  .used = choices_from(json.at("used"))};
+  for (const Json& epoch : json.at("finished")) history.finished.push_back(epoch_from(epoch));
+  return history;
+}
+
+}  // namespace ginex

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ginex/dataset/dataset.hpp"
+
+namespace ginex {
+
+/// Some rows of one column of a table.
+struct Column {
+  enum class Kind { names, numbers, vectors };
+
+  std::string title;
+  Kind kind = Kind::numbers;
+  IdType name_type = IdType::text;  ///< How a typed format stores the names.
+  std::size_t width = 1;            ///< Of a vector.
+  std::vector<std::string> names;
+  std::vector<float> numbers;
+};
+
+using Columns = std::vector<Column>;
+
+/// Writes a table that is absent until `commit`. It is made from columns without rows.
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+
+  /// The first column holds names.
+  virtual void write(const Columns& columns) = 0;
+  virtual void commit() = 0;
+};
+
+std::unique_ptr<TableWriter> make_csv_writer(const std::filesystem::path& path,
+                                             const Columns& columns);
+
+// In a build without Arrow, these two throw a UsageError.
+Bytes parquet_writer_memory();
+std::unique_ptr<TableWriter> make_parquet_writer(const std::filesystem::path& path,
+                                                 const Columns& columns);
+
+}  // namespace ginex

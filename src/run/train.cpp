@@ -1,0 +1,84 @@
+#include "ginex/run/train.hpp"
+
+#include <fmt/format.h>
+
+#include "ginex/base/error.hpp"
+#include "ginex/base/log.hpp"
+#include "ginex/run/run_record.hpp"
+#include "trainer.hpp"
+
+namespace ginex {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_trainable(const Config& config, const DatasetInfo& info) {
+  const auto refuse = [&](std::string_view lacking, std::string_view flags) {
+    throw InputError("{}: the dataset has no {}, which training needs. Import it again with {}.",
+                     config.dataset.string(), lacking, flags);
+  };
+  if (info.features.width == 0) refuse("features", "--features or --nodes");
+  if (!info.labels) refuse("labels", "--labels or --label-column");
+  if (info.split_size(Split::train) == 0) refuse("training nodes", "--train or --split");
+  deciding_metric(config.train.metric, info.labels.value());
+}
+
+/// Stopping early and halving on a plateau follow validation, and are never dropped in silence.
+void note_what_is_skipped(const Config& config, const DatasetInfo& info) {
+  if (config.train.eval_every > 0) {
+    if (info.split_size(Split::test) == 0) note("No test nodes, so the test is skipped.");
+    if (info.split_size(Split::valid) > 0) return;
+    note("No validation nodes, so validation is skipped and the last epoch's model is kept.");
+  }
+  if (config.train.patience) warn("without validation, train.patience has no effect.");
+  if (config.train.schedule == RateSchedule::plateau) {
+    warn("without validation, the schedule \"plateau\" keeps the rate constant.");
+  }
+}
+
+/// The order of a sum may follow the thread count.
+void keep_thread_count(Config& config, const RunRecord& record) {
+  if (config.threads && config.threads != record.threads) {
+    note(fmt::format("Resuming with the run's {} threads, not {}, so that it goes on exactly.",
+                     record.threads, *config.threads));
+  }
+  config.threads = record.threads;
+}
+
+}  // namespace
+
+std::string train(Config config, EarlierRun earlier) {
+  const DatasetInfo info = Dataset::open(config.dataset).info();
+  check_trainable(config, info);
+  RunFolder folder(config.output);
+  if (folder.has_results() && earlier == EarlierRun::refuse) {
+    throw UsageError(
+        R"({}: it holds a run. Pass --resume to go on with it or --force to replace it, or set )"
+        R"(another "output".)",
+        folder.path().string());
+  }
+  const bool resuming = folder.has_results() && earlier == EarlierRun::resume;
+  if (resuming) {
+    const RunRecord record = read_record(folder.path());
+    check_resumable(record, config, info);
+    if (config.train.epochs == record.epochs && fs::exists(folder / kSummaryName)) {
+      return read_file(folder / kSummaryName, kGiB);
+    }
+    if (!folder.latest_checkpoint()) {
+      throw UsageError("{}: its checkpoint is gone, so it cannot go on. Start over with --force.",
+                       folder.path().string());
+    }
+    keep_thread_count(config, record);
+  }
+  note_what_is_skipped(config, info);
+
+  Job job(config);
+  Trainer trainer(job, folder);
+  if (resuming) trainer.resume();
+  trainer.fit();
+  std::string summary = format_summary(trainer.test());
+  write_file(folder / kSummaryName, summary);
+  return summary;
+}
+
+}  // namespace ginex

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ginex/model/learner.hpp"
+#include "ginex/run/predict.hpp"
+#include "ginex/run/run_record.hpp"
+
+namespace ginex {
+
+/// A run that has a model, with the dataset that it is to score. Nothing in it is written.
+struct TrainedRun {
+  /// Checks the overrides, and that the dataset fits the model.
+  explicit TrainedRun(const PredictOptions& options);
+
+  const LabelInfo& labels() const { return record.dataset.labels.value(); }
+
+  /// Whether the dataset has labels, and they are those that the model predicts.
+  bool can_be_judged() const;
+
+  RunRecord record;
+  Config config;  ///< Fitted to the machine.
+  Dataset dataset;
+  LearnerOptions model;
+  std::filesystem::path weights;
+};
+
+}  // namespace ginex

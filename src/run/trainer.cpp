@@ -1,0 +1,177 @@
+#include "trainer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "checkpoint.hpp"
+#include "ginex/base/interrupt.hpp"
+#include "ginex/base/log.hpp"
+#include "ginex/base/machine.hpp"
+#include "ginex/base/progress.hpp"
+#include "ginex/run/run_record.hpp"
+
+namespace ginex {
+namespace {
+
+constexpr double kSecondsBetweenCheckpoints = 600;
+
+}  // namespace
+
+Trainer::Trainer(Job& job, RunFolder& folder)
+    : job_(job),
+      options_(job.config().train),
+      label_info_(job.dataset().info().labels.value()),
+      folder_(folder),
+      learner_(job.pipeline().learner()),
+      metric_(deciding_metric(options_.metric, label_info_)),
+      labels_(job.labels(Split::train)),
+      evaluator_(job),
+      tally_(label_info_) {}
+
+void Trainer::resume() {
+  history_ = load_checkpoint(folder_.latest_checkpoint().value(), learner_);
+  std::ranges::copy(history_.tally, tally_.sums().begin());
+  standing_ = standing_after(history_.finished, metric_);
+  resumed_from_ = history_.steps();
+  note(fmt::format("Resuming after {} batches.", format_count(resumed_from_)));
+
+  std::filesystem::remove(folder_ / kSummaryName);
+  write_file(folder_ / kRunRecordName, format_record(record_of(job_)));
+  write_file(folder_ / kConfigName, format_config(job_.config()));
+  begun_ = true;
+  if (history_.current.batches == 0) publish();
+}
+
+bool Trainer::is_finished() const {
+  return history_.finished.size() >= options_.epochs ||
+         (options_.patience && standing_.stale >= *options_.patience);
+}
+
+void Trainer::fit() {
+  if (is_finished()) return;
+  const EpochRecord& epoch = history_.current;
+  Loader loader(job_.request(), job_.schedule().epoch_start(epoch.epoch) + epoch.batches);
+  try {
+    while (!is_finished()) {
+      train_epoch(loader);
+      end_epoch(loader);
+    }
+  } catch (const Interrupted&) {
+    if (unsaved_) save();
+    if (folder_.latest_checkpoint() && begun_) note("Saved. Pass --resume to go on.");
+    throw;
+  }
+  if (history_.finished.size() < options_.epochs) {
+    note(fmt::format("Stopping early: no better {} since epoch {}.", name_of(metric_),
+                     standing_.best_epoch));
+  }
+}
+
+void Trainer::train_epoch(Loader& loader) {
+  const std::uint32_t batches = job_.schedule().batches(Purpose::train);
+  Progress progress(fmt::format("epoch {}/{}", history_.current.epoch, options_.epochs),
+                    batches - history_.current.batches, "batches");
+  while (history_.current.batches < batches) {
+    throw_if_interrupted();
+    step(loader);
+    progress.advance();
+    if (since_checkpoint_.seconds() >= kSecondsBetweenCheckpoints) save();
+  }
+}
+
+void Trainer::step(Loader& loader) {
+  Stopwatch clock;
+  Batch& batch = *loader.next();
+  const double waited = clock.seconds();
+  if (!std::exchange(begun_, true)) {
+    folder_.begin(format_record(record_of(job_)), format_config(job_.config()));
+  }
+
+  EpochRecord& epoch = history_.current;
+  const std::uint64_t per_epoch = job_.schedule().batches(Purpose::train);
+  const float rate =
+      learning_rate(options_, standing_, (epoch.epoch - 1) * per_epoch + epoch.batches,
+                    options_.epochs * per_epoch);
+  const std::span<const float> labels = labels_.of(batch.sample.seeds());
+  const StepResult result = learner_.train(batch, labels, rate);
+  if (!std::isfinite(result.loss_sum)) throw_diverged("training");
+
+  unsaved_ = true;
+  tally_.add(result.outputs, labels);
+  history_.loss_sum += result.loss_sum;
+  history_.loss_weight += result.loss_weight;
+  history_.used = loader.choices();
+  epoch.batches += 1;
+  epoch.seeds += batch.sample.seeds().size();
+  epoch.learning_rate = rate;
+  epoch.costs += batch.costs;
+  epoch.wait_seconds += waited;
+  epoch.compute_seconds += clock.seconds() - waited;
+  epoch.seconds = epoch.wait_seconds + epoch.compute_seconds;
+}
+
+void Trainer::end_epoch(Loader& loader) {
+  EpochRecord epoch = history_.current;
+  epoch.loss = history_.loss_sum / history_.loss_weight;
+  epoch.train = tally_.scores();
+  epoch.train.erase(Metric::loss);
+  epoch.valid = evaluator_.validate(epoch.epoch, loader);
+  if (!epoch.valid.empty()) {
+    if (!std::isfinite(epoch.valid.at(Metric::loss))) throw_diverged("validation");
+    if (!epoch.valid.contains(metric_)) {
+      note_once(
+          fmt::format("The validation labels leave {} undefined, so the loss picks the model.",
+                      name_of(metric_)));
+    }
+  }
+
+  history_.finished.push_back(epoch);
+  history_.current = {.epoch = epoch.epoch + 1};
+  history_.loss_sum = history_.loss_weight = 0;
+  tally_ = Tally(label_info_);
+  standing_ = standing_after(history_.finished, metric_);
+  save();
+  publish();
+  note(describe_epoch(epoch, options_.epochs));
+}
+
+void Trainer::save() {
+  history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
+  save_checkpoint(folder_, learner_, history_);
+  unsaved_ = false;
+  since_checkpoint_ = {};
+}
+
+/// Between epochs only, while the learner holds the last one's weights.
+void Trainer::publish() const {
+  const Uninterruptible to_the_end;
+  if (standing_.best_epoch == history_.finished.size()) learner_.save_weights(folder_ / kModelName);
+  write_file(folder_ / kMetricsName, format_metrics(history_.finished));
+}
+
+void Trainer::throw_diverged(std::string_view which_loss) const {
+  const std::string kept = standing_.best_epoch == 0
+                               ? ""
+                               : fmt::format(" {} keeps the model of epoch {}.",
+                                             (folder_ / kModelName).string(), standing_.best_epoch);
+  throw RunError(
+      "the {} loss is not finite in epoch {}. Lower train.lr, which is {}; if the features are "
+      "large, set train.standardize to true.{}",
+      which_loss, history_.current.epoch, options_.lr, kept);
+}
+
+Summary Trainer::test() {
+  learner_.load_weights(folder_ / kModelName);
+  return {.history = history_,
+          .best_epoch = standing_.best_epoch,
+          .metric = metric_,
+          .test = evaluator_.test(),
+          .peak_memory = peak_resident_memory(),
+          .resumed_from = resumed_from_,
+          .threads = job_.config().threads.value(),
+          .memory = job_.config().memory.value()};
+}
+
+}  // namespace ginex

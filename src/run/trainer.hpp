@@ -1,0 +1,55 @@
+#pragma once
+
+#include "evaluator.hpp"
+#include "ginex/base/stopwatch.hpp"
+#include "ginex/run/job.hpp"
+#include "ginex/run/run_folder.hpp"
+#include "ginex/run/summary.hpp"
+
+namespace ginex {
+
+/// The training loop. The job, which has a learner, and the folder must outlive it.
+///
+/// The checkpoint is the truth: the model and `metrics.jsonl` are written after it, and again on
+/// resuming, so a kill between them loses nothing.
+class Trainer {
+ public:
+  Trainer(Job& job, RunFolder& folder);
+
+  /// Takes up the folder's latest checkpoint.
+  void resume();
+
+  /// Trains to the last epoch, or until patience runs out. A fresh run takes over the folder only
+  /// once its first batch has arrived. A stop signal leaves a checkpoint.
+  void fit();
+
+  /// Loads the best epoch's weights, and scores the test nodes.
+  Summary test();
+
+ private:
+  bool is_finished() const;
+  void train_epoch(Loader& loader);
+  void step(Loader& loader);
+  void end_epoch(Loader& loader);
+  void save();
+  void publish() const;
+  [[noreturn]] void throw_diverged(std::string_view which_loss) const;
+
+  Job& job_;
+  const Config::Train& options_;
+  const LabelInfo& label_info_;
+  RunFolder& folder_;
+  Learner& learner_;
+  Metric metric_;
+  SeedLabels labels_;
+  Evaluator evaluator_;
+  History history_;
+  Standing standing_;
+  Tally tally_;
+  bool begun_ = false;
+  bool unsaved_ = false;
+  std::uint64_t resumed_from_ = 0;
+  Stopwatch since_checkpoint_;
+};
+
+}  // namespace ginex
