@@ -6,6 +6,7 @@ subdir('config')
 subdir('storage')
 
 subdir('dataset')
+subdir('ingest')
 
 subdir('sample')
 

@@ -9,5 +9,6 @@
 namespace ginex {
 
 std::unique_ptr<Command> config_command();
+std::unique_ptr<Command> generate_command();
 
 }  // namespace ginex

@@ -3,8 +3,10 @@ ginex = executable(
   'command_line.cpp',
   'config_command.cpp',
   'config_flags.cpp',
+  'generate.cpp',
   'main.cpp',
   dependencies: [
+    ingest,
     config,
     storage,
   ],

@@ -1,4 +1,4 @@
-storage_needs = [base, libaio, xxhash]
+storage_needs = [base, libaio, xxhash, highway_sort]
 storage = declare_dependency(
   dependencies: storage_needs,
   link_with: static_library(
@@ -9,6 +9,7 @@ storage = declare_dependency(
     'artifact_writer.cpp',
     'atomic_file.cpp',
     'checksum.cpp',
+    'external_sort.cpp',
     'file.cpp',
     'manifest.cpp',
     'mapping.cpp',

@@ -2,6 +2,7 @@ suites += {
   'storage': {
     'sources': files(
       'artifact_test.cpp',
+      'external_sort_test.cpp',
       'row_reader_test.cpp',
     ),
     'dependencies': [storage],
