@@ -1,7 +1,7 @@
 ginex = executable(
   'ginex',
   'command_line.cpp',
-  'config_command.cpp',
+  'config.cpp',
   'config_flags.cpp',
   'generate.cpp',
   'main.cpp',

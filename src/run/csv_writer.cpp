@@ -18,17 +18,17 @@ bool looks_like_formula(std::string_view text) {
 
 class CsvWriter final : public TableWriter {
  public:
-  CsvWriter(const std::filesystem::path& path, const Columns& columns) : file_(path) {
-    for (const Column& column : columns) {
+  CsvWriter(const std::filesystem::path& path, const OutputColumns& columns) : file_(path) {
+    for (const OutputColumn& column : columns) {
       put_text(column.title);
       end_cell(&column == &columns.back());
     }
     flush();
   }
 
-  void write(const Columns& columns) override {
+  void write(const OutputColumns& columns) override {
     for (std::size_t row = 0; row < columns.front().names.size(); ++row) {
-      for (const Column& column : columns) {
+      for (const OutputColumn& column : columns) {
         put_cell(column, row);
         end_cell(&column == &columns.back());
       }
@@ -43,9 +43,9 @@ class CsvWriter final : public TableWriter {
   void put(float number) { fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}"), number); }
   void end_cell(bool is_last) { text_.push_back(is_last ? '\n' : ','); }
 
-  void put_cell(const Column& column, std::size_t row) {
-    if (column.kind == Column::Kind::names) return put_text(column.names[row]);
-    if (column.kind == Column::Kind::numbers) return put(column.numbers[row]);
+  void put_cell(const OutputColumn& column, std::size_t row) {
+    if (column.kind == OutputColumn::Kind::names) return put_text(column.names[row]);
+    if (column.kind == OutputColumn::Kind::numbers) return put(column.numbers[row]);
     for (std::size_t at = 0; at < column.width; ++at) {
       put(at == 0 ? "\"[" : ",");
       put(column.numbers[row * column.width + at]);
@@ -81,7 +81,7 @@ class CsvWriter final : public TableWriter {
 }  // namespace
 
 std::unique_ptr<TableWriter> make_csv_writer(const std::filesystem::path& path,
-                                             const Columns& columns) {
+                                             const OutputColumns& columns) {
   return std::make_unique<CsvWriter>(path, columns);
 }
 

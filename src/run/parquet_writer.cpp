@@ -78,7 +78,7 @@ Array integers_of(const std::vector<std::string>& names) {
   return array_of<Builder>(values);
 }
 
-Array names_array(const Column& column) {
+Array names_array(const OutputColumn& column) {
   switch (column.name_type) {
     case IdType::int64:
       return integers_of<arrow::Int64Builder>(column.names);
@@ -93,18 +93,18 @@ Array names_array(const Column& column) {
   }
 }
 
-Array column_array(const Column& column) {
-  if (column.kind == Column::Kind::names) return names_array(column);
+Array column_array(const OutputColumn& column) {
+  if (column.kind == OutputColumn::Kind::names) return names_array(column);
   Array numbers = array_of<arrow::FloatBuilder>(column.numbers);
-  if (column.kind == Column::Kind::numbers) return numbers;
+  if (column.kind == OutputColumn::Kind::numbers) return numbers;
   return value_of(
       arrow::FixedSizeListArray::FromArrays(numbers, static_cast<std::int32_t>(column.width)));
 }
 
-std::shared_ptr<arrow::RecordBatch> batch_of(const Columns& columns) {
+std::shared_ptr<arrow::RecordBatch> batch_of(const OutputColumns& columns) {
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
-  for (const Column& column : columns) {
+  for (const OutputColumn& column : columns) {
     arrays.push_back(column_array(column));
     fields.push_back(arrow::field(column.title, arrays.back()->type()));
   }
@@ -113,7 +113,7 @@ std::shared_ptr<arrow::RecordBatch> batch_of(const Columns& columns) {
 
 class ParquetWriter final : public TableWriter {
  public:
-  ParquetWriter(const std::filesystem::path& path, const Columns& columns)
+  ParquetWriter(const std::filesystem::path& path, const OutputColumns& columns)
       : sink_(std::make_shared<Sink>(path)) {
     parquet::WriterProperties::Builder properties;
     properties.memory_pool(pool())->disable_dictionary()->compression(arrow::Compression::SNAPPY);
@@ -121,14 +121,14 @@ class ParquetWriter final : public TableWriter {
                                                         properties.build()));
   }
 
-  void write(const Columns& columns) override {
+  void write(const OutputColumns& columns) override {
     if (group_bytes_ >= kRowGroupBytes) {
       check(writer_->NewBufferedRowGroup());
       group_bytes_ = 0;
     }
     check(writer_->WriteRecordBatch(*batch_of(columns)));
     if (sink_->failure) std::rethrow_exception(sink_->failure);
-    for (const Column& column : columns) {
+    for (const OutputColumn& column : columns) {
       group_bytes_ += column.numbers.size() * sizeof(float);
       for (const std::string& name : column.names) group_bytes_ += name.size() + sizeof(Bytes);
     }
@@ -152,7 +152,7 @@ class ParquetWriter final : public TableWriter {
 Bytes parquet_writer_memory() { return 6 * kRowGroupBytes; }
 
 std::unique_ptr<TableWriter> make_parquet_writer(const std::filesystem::path& path,
-                                                 const Columns& columns) {
+                                                 const OutputColumns& columns) {
   return std::make_unique<ParquetWriter>(path, columns);
 }
 

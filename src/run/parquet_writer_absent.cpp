@@ -15,7 +15,7 @@ namespace {
 Bytes parquet_writer_memory() { throw_absent(); }
 
 std::unique_ptr<TableWriter> make_parquet_writer(const std::filesystem::path& /*path*/,
-                                                 const Columns& /*columns*/) {
+                                                 const OutputColumns& /*columns*/) {
   throw_absent();
 }
 

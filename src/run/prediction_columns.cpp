@@ -35,10 +35,10 @@ PredictionColumns::PredictionColumns(PredictionLayout layout)
       class_type_(std::ranges::all_of(layout_.labels.names, is_plain_integer) ? IdType::int64
                                                                               : IdType::text) {}
 
-Columns PredictionColumns::of(std::span<const float> values) const {
+OutputColumns PredictionColumns::of(std::span<const float> values) const {
   if (layout_.embeddings) {
     return {{.title = "embedding",
-             .kind = Column::Kind::vectors,
+             .kind = OutputColumn::Kind::vectors,
              .width = layout_.width,
              .numbers = {values.begin(), values.end()}}};
   }
@@ -46,14 +46,14 @@ Columns PredictionColumns::of(std::span<const float> values) const {
                                                      : one_for_each_output(values);
 }
 
-Column PredictionColumns::class_column(std::string title) const {
-  return {.title = std::move(title), .kind = Column::Kind::names, .name_type = class_type_};
+OutputColumn PredictionColumns::class_column(std::string title) const {
+  return {.title = std::move(title), .kind = OutputColumn::Kind::names, .name_type = class_type_};
 }
 
-Columns PredictionColumns::of_classes(std::span<const float> logits) const {
+OutputColumns PredictionColumns::of_classes(std::span<const float> logits) const {
   const std::vector<std::string>& names = layout_.labels.names;
   const bool lists_all = names.size() <= kMostScoreColumns;
-  Columns columns{class_column("prediction")};
+  OutputColumns columns{class_column("prediction")};
   for (std::size_t at = 0; at < (lists_all ? names.size() : kTopClasses); ++at) {
     if (!lists_all) columns.push_back(class_column(fmt::format("top{}_class", at + 1)));
     columns.push_back(
@@ -83,10 +83,10 @@ Columns PredictionColumns::of_classes(std::span<const float> logits) const {
   return columns;
 }
 
-Columns PredictionColumns::one_for_each_output(std::span<const float> values) const {
+OutputColumns PredictionColumns::one_for_each_output(std::span<const float> values) const {
   const LabelInfo& labels = layout_.labels;
   const bool regresses = labels.task == Task::regression;
-  Columns columns;
+  OutputColumns columns;
   for (const std::string& name : labels.names) {
     columns.push_back({.title = (regresses ? "prediction_" : "score_") + name});
   }

@@ -13,12 +13,12 @@ class PredictionColumns {
   explicit PredictionColumns(PredictionLayout layout);
 
   /// `values` is (nodes, width).
-  Columns of(std::span<const float> values) const;
+  OutputColumns of(std::span<const float> values) const;
 
  private:
-  Columns of_classes(std::span<const float> logits) const;
-  Columns one_for_each_output(std::span<const float> values) const;
-  Column class_column(std::string title) const;
+  OutputColumns of_classes(std::span<const float> logits) const;
+  OutputColumns one_for_each_output(std::span<const float> values) const;
+  OutputColumn class_column(std::string title) const;
 
   PredictionLayout layout_;
   IdType class_type_;

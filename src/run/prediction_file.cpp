@@ -66,12 +66,12 @@ class TableOfPredictions final : public PredictionFile {
   void commit() override { writer_->commit(); }
 
  private:
-  Columns table_of(std::span<const Row> nodes, std::span<const float> values) const {
-    Columns table = columns_.of(values);
-    table.insert(table.begin(), Column{.title = "id",
-                                       .kind = Column::Kind::names,
-                                       .name_type = id_type_,
-                                       .names = ids_.ids_of(nodes)});
+  OutputColumns table_of(std::span<const Row> nodes, std::span<const float> values) const {
+    OutputColumns table = columns_.of(values);
+    table.insert(table.begin(), OutputColumn{.title = "id",
+                                             .kind = OutputColumn::Kind::names,
+                                             .name_type = id_type_,
+                                             .names = ids_.ids_of(nodes)});
     return table;
   }
 

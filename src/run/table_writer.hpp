@@ -10,7 +10,7 @@
 namespace ginex {
 
 /// Some rows of one column of a table.
-struct Column {
+struct OutputColumn {
   enum class Kind { names, numbers, vectors };
 
   std::string title;
@@ -21,7 +21,7 @@ struct Column {
   std::vector<float> numbers;
 };
 
-using Columns = std::vector<Column>;
+using OutputColumns = std::vector<OutputColumn>;
 
 /// Writes a table that is absent until `commit`. It is made from columns without rows.
 class TableWriter {
@@ -29,16 +29,16 @@ class TableWriter {
   virtual ~TableWriter() = default;
 
   /// The first column holds names.
-  virtual void write(const Columns& columns) = 0;
+  virtual void write(const OutputColumns& columns) = 0;
   virtual void commit() = 0;
 };
 
 std::unique_ptr<TableWriter> make_csv_writer(const std::filesystem::path& path,
-                                             const Columns& columns);
+                                             const OutputColumns& columns);
 
 // In a build without Arrow, these two throw a UsageError.
 Bytes parquet_writer_memory();
 std::unique_ptr<TableWriter> make_parquet_writer(const std::filesystem::path& path,
-                                                 const Columns& columns);
+                                                 const OutputColumns& columns);
 
 }  // namespace ginex

@@ -1,10 +1,11 @@
+#include "ginex/run/predict.hpp"
+
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
 #include "ginex/base/machine.hpp"
-#include "ginex/run/predict.hpp"
 #include "ginex/run/summary.hpp"
 
 namespace ginex {

@@ -1,3 +1,5 @@
+#include "ginex/run/train.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
@@ -5,7 +7,6 @@
 #include "ginex/cli/config_flags.hpp"
 #include "ginex/run/run_folder.hpp"
 #include "ginex/run/summary.hpp"
-#include "ginex/run/train.hpp"
 
 namespace ginex {
 namespace {
