@@ -11,6 +11,7 @@ namespace {
 constexpr int kSignalExitBase = 128;
 
 std::atomic<int> recorded_signal = 0;
+std::atomic<int> deferrals = 0;
 thread_local int uninterruptible_depth = 0;
 
 void record_signal(int signal) {
@@ -34,8 +35,12 @@ void catch_stop_signals() {
 int stop_signal() { return recorded_signal.load(std::memory_order_relaxed); }
 
 void throw_if_interrupted() {
-  if (stop_signal() != 0 && uninterruptible_depth == 0) throw Interrupted(stop_signal());
+  if (stop_signal() != 0 && uninterruptible_depth == 0 && deferrals == 0)
+    throw Interrupted(stop_signal());
 }
+
+DeferredSignals::DeferredSignals() { ++deferrals; }
+DeferredSignals::~DeferredSignals() { --deferrals; }
 
 Uninterruptible::Uninterruptible() { ++uninterruptible_depth; }
 Uninterruptible::~Uninterruptible() { --uninterruptible_depth; }

@@ -32,7 +32,8 @@ constexpr const char* kAuto = R"("auto")";
 constexpr const char* kNone = R"("none")";
 
 void declare(const Section& keys, Config& config) {
-  keys.add("dataset", config.dataset, "", path(), "The folder that `preprocess` wrote.");
+  keys.add("dataset", config.dataset, "", path(),
+           "The folder that `preprocess` or `partition` wrote.");
   keys.add("output", config.output, R"("runs/<config name>")", path(), "The run's folder.");
   keys.with(Bearing::losses)
       .add("seed", config.seed, "0", any_whole_number(),
@@ -129,6 +130,15 @@ void declare(const Section& keys, Config::Train& train) {
            "Gives each feature mean 0 and variance 1 over the training nodes.");
 }
 
+void declare(const Section& keys, Config::Cluster& cluster) {
+  keys.add("replication", cluster.replication, "0.15", number_from_zero(),
+           "Rows of other parts that each rank copies to its scratch folder, as a share of an "
+           "average part. For several ranks on a dataset in parts.");
+  keys.add("policy", cluster.policy, R"("vip")", choice<ReplicationPolicy>(),
+           "Which rows are copied: those that a batch most likely needs, or those of highest "
+           "degree that it can reach.");
+}
+
 }  // namespace
 
 std::vector<Key> keys_of(Config& config) {
@@ -139,6 +149,7 @@ std::vector<Key> keys_of(Config& config) {
   declare({keys, "cache.", Bearing::other}, config.cache);
   declare({keys, "io.", Bearing::other}, config.io);
   declare({keys, "train.", Bearing::losses}, config.train);
+  declare({keys, "cluster.", Bearing::other}, config.cluster);
   return keys;
 }
 

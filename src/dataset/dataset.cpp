@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "ginex/base/error.hpp"
 #include "ginex/dataset/elements.hpp"
@@ -23,15 +24,44 @@ bool is_class_index(float label, const LabelInfo& labels) {
          label == std::floor(label);
 }
 
+RowFile direct_rows(const ArrayFile& array, Row first, Row end) {
+  return {.file = std::make_shared<const File>(File::open(array.file().path(), Access::direct)),
+          .offset = array.header().data_offset,
+          .first = first,
+          .end = end};
+}
+
+std::set<std::string> files_of_other_ranks(const Artifact& artifact, const DatasetInfo& info,
+                                           unsigned rank, unsigned ranks) {
+  std::set<std::string> names;
+  const std::size_t parts = info.part_ends.size();
+  if (ranks == 1 || parts == 0) return names;
+  if (parts != ranks) {
+    throw UsageError(
+        "{0} is in {1} parts, but the job has {2} ranks. Start {1} ranks or one process, or "
+        "partition it again with --parts {2}.",
+        artifact.folder().string(), parts, ranks);
+  }
+  for (unsigned part = 0; const auto& entry : artifact.details().at("feature_files")) {
+    if (part++ != rank) names.insert(entry.at("file").get<std::string>());
+  }
+  return names;
+}
+
 }  // namespace
 
 Dataset::Dataset(Artifact artifact, DatasetInfo info)
     : artifact_(std::move(artifact)), info_(std::move(info)) {}
 
-Dataset Dataset::open(const std::filesystem::path& folder) {
-  const Artifact artifact = Artifact::open(folder, kDatasetKind);
+Dataset Dataset::open(const std::filesystem::path& folder) { return open(folder, 0, 1); }
+
+Dataset Dataset::open(const std::filesystem::path& folder, unsigned rank, unsigned ranks) {
+  Artifact artifact = Artifact::open_manifest(folder, kDatasetKind);
   try {
-    Dataset dataset(artifact, artifact.details().get<DatasetInfo>());
+    auto info = artifact.details().get<DatasetInfo>();
+    const std::set<std::string> elsewhere = files_of_other_ranks(artifact, info, rank, ranks);
+    artifact.keep_only([&](const std::string& name) { return !elsewhere.contains(name); });
+    Dataset dataset(std::move(artifact), std::move(info));
     dataset.check_arrays();
     return dataset;
   } catch (const nlohmann::json::exception& fault) {
@@ -62,15 +92,27 @@ void Dataset::check_arrays() const {
   }
 
   const std::filesystem::path manifest = artifact_.folder() / kManifestName;
+  const std::vector<Row>& parts = info_.part_ends;
+  if (parts.empty() == original_rows().has_value() || !std::ranges::is_sorted(parts) ||
+      (!parts.empty() && parts.back() != nodes)) {
+    throw_damaged(manifest, "its parts do not cover the renumbered nodes");
+  }
+  std::vector<Row> file_ends;
   Row covered = 0;
   for (const auto& entry : artifact_.details().at("feature_files")) {
     const Row end = entry.at("end");
     if (entry.at("first") != covered || end < covered) {
       throw_damaged(manifest, "the feature files' rows do not follow one another");
     }
-    artifact_.array(entry.at("file"))
-        .expect(npy_type_of(info_.features.type), {end - covered, info_.features.width});
-    covered = end;
+    if (const std::string name = entry.at("file");
+        parts.empty() || artifact_.files().contains(name)) {
+      artifact_.array(name).expect(npy_type_of(info_.features.type),
+                                   {end - covered, info_.features.width});
+    }
+    file_ends.push_back(covered = end);
+  }
+  if (info_.features.width > 0 && !parts.empty() && file_ends != parts) {
+    throw_damaged(manifest, "the feature files do not match the parts");
   }
   if (info_.features.width > 0 && covered != nodes) {
     throw_damaged(manifest, fmt::format("the feature files hold {} of {} rows", covered, nodes));
@@ -100,13 +142,16 @@ RowTable Dataset::features() const {
   RowTable table{.rows = info_.nodes, .row_bytes = info_.features.row_bytes()};
   for (const auto& entry : artifact_.details().at("feature_files")) {
     const std::string name = entry.at("file");
-    table.files.push_back(
-        {.file = std::make_shared<const File>(File::open(artifact_.path_of(name), Access::direct)),
-         .offset = artifact_.array(name).header().data_offset,
-         .first = entry.at("first"),
-         .end = entry.at("end")});
+    if (!artifact_.files().contains(name)) continue;
+    table.files.push_back(direct_rows(artifact_.array(name), entry.at("first"), entry.at("end")));
   }
   return table;
+}
+
+RowTable Dataset::label_table() const {
+  return {.files = {direct_rows(required_array(roles::kLabels), 0, info_.nodes)},
+          .rows = info_.nodes,
+          .row_bytes = info_.labels.value().width * sizeof(float)};
 }
 
 std::vector<Row> Dataset::split(Split split) const {

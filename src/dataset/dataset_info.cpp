@@ -41,6 +41,7 @@ void to_json(nlohmann::json& json, const DatasetInfo& info) {
   for (const Split split : kAllSplits) {
     json["splits"][name_of(split)] = info.split_sizes[static_cast<std::size_t>(split)];
   }
+  if (!info.part_ends.empty()) json["part_ends"] = info.part_ends;
   if (const auto& labels = info.labels) {
     json["labels"] = {{"task", name_of(labels->task)},  {"width", labels->width},
                       {"names", labels->names},         {"positive_class", labels->positive_class},
@@ -58,7 +59,8 @@ void from_json(const nlohmann::json& json, DatasetInfo& info) {
           .id_type = choice_at<IdType>(json, "id_type"),
           .features = {.width = json.at("features").at("width"),
                        .type = choice_at<ElementType>(json.at("features"), "type")},
-          .fingerprints = json.at("fingerprints")};
+          .fingerprints = json.at("fingerprints"),
+          .part_ends = json.value("part_ends", std::vector<Row>())};
   for (const Split split : kAllSplits) {
     info.split_sizes[static_cast<std::size_t>(split)] = json.at("splits").at(name_of(split));
   }

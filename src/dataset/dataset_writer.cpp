@@ -41,7 +41,9 @@ void DatasetWriter::write_split(Split split, const RowSet& rows) {
   info_.split_sizes[static_cast<std::size_t>(split)] = static_cast<Row>(array.size());
 }
 
-void DatasetWriter::write_renumbering(std::span<const Row> original_rows) {
+void DatasetWriter::write_renumbering(std::span<const Row> original_rows,
+                                      std::vector<Row> part_ends) {
+  info_.part_ends = std::move(part_ends);
   write_rows(roles::kOriginalRows, original_rows);
   Buffer<Row> current_rows(original_rows.size());
   for (Row row = 0; row < original_rows.size(); ++row) current_rows[original_rows[row]] = row;

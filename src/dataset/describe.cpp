@@ -28,10 +28,10 @@ std::string features_line(const DatasetInfo& info) {
 std::string labels_line(const LabelInfo& labels) {
   const std::span shown(labels.names.data(), std::min(kNamesShown, labels.names.size()));
   const bool has_classes = labels.task == Task::classification;
-  std::string line = fmt::format(
-      "{}, {} nodes labelled; {} {}: {}{}", name_of(labels.task), format_count(labels.labelled),
-      format_count(labels.names.size()), has_classes ? "classes" : "column(s)",
-      fmt::join(shown, ", "), shown.size() < labels.names.size() ? ", ..." : "");
+  std::string line = fmt::format("{}, {} nodes labelled; {} {}: {}{}", name_of(labels.task),
+                                 format_count(labels.labelled), format_count(labels.names.size()),
+                                 has_classes ? "classes" : "column(s)", fmt::join(shown, ", "),
+                                 shown.size() < labels.names.size() ? ", ..." : "");
   if (has_classes && labels.names.size() == 2) {
     line += fmt::format("; positive: {}", labels.names.at(labels.positive_class));
   }
@@ -63,6 +63,7 @@ void describe(const Dataset& dataset, nlohmann::ordered_json& json, std::string&
     json["splits"][name_of(split)] = size;
     splits.push_back(fmt::format("{} {}", format_count(size), name_of(split)));
   }
+  json["part_ends"] = info.part_ends;
   json["id_type"] = name_of(info.id_type);
   json["ids_mapped"] = mapped;
   json["fingerprint"] = dataset.artifact().fingerprint();
@@ -78,6 +79,7 @@ void describe(const Dataset& dataset, nlohmann::ordered_json& json, std::string&
   line("features", features_line(info));
   line("labels", info.labels ? labels_line(labels) : "none");
   line("splits", fmt::format("{}", fmt::join(splits, ", ")));
+  if (!info.part_ends.empty()) line("parts", format_count(info.part_ends.size()));
 }
 
 }  // namespace ginex

@@ -44,10 +44,18 @@ Graph::Graph(const Dataset& dataset)
       self_loops_.insert(node);
     }
   });
+  if (const std::optional<ArrayFile> original = dataset.original_rows()) {
+    original_rows_ = Buffer<Row>(nodes());
+    original->read(0, std::span(original_rows_));
+    if (std::ranges::any_of(original_rows_, [&](Row row) { return row >= nodes(); })) {
+      throw InputError("{}: an entry is not a node. {}", original->file().path().string(), kRemedy);
+    }
+  }
 }
 
 Bytes Graph::memory_needed(const DatasetInfo& info) {
-  return (Bytes{info.nodes} + 1) * sizeof(EdgeOffset) + RowSet::memory_needed(info.nodes);
+  const Bytes per_node = sizeof(EdgeOffset) + (info.part_ends.empty() ? 0 : sizeof(Row));
+  return (Bytes{info.nodes} + 1) * per_node + RowSet::memory_needed(info.nodes);
 }
 
 Row Graph::target_of(EdgeOffset edge) const {

@@ -28,21 +28,43 @@ std::uint64_t shuffled(std::uint64_t index, std::uint64_t size, RandomKey key) {
   return index;
 }
 
+/// Drops the rows that belong to other ranks' parts, and returns the most seeds that any rank has.
+std::uint64_t keep_share(std::vector<Row>& rows, const RankShare& share) {
+  if (!share.follows_parts()) return divide_up(rows.size(), share.ranks);
+  const auto part_of = [&](Row row) {
+    return std::ranges::upper_bound(share.part_ends, row) - share.part_ends.begin();
+  };
+  std::vector<std::uint64_t> counts(share.ranks);
+  for (const Row row : rows) ++counts[part_of(row)];
+  std::erase_if(rows, [&](Row row) { return part_of(row) != share.rank; });
+  return std::ranges::max(counts);
+}
+
 }  // namespace
 
 Schedule::Schedule(const ScheduleOptions& options, std::vector<Row> train, std::vector<Row> valid)
-    : options_(options), train_(std::move(train)), valid_(std::move(valid)) {}
+    : options_(options),
+      train_(std::move(train)),
+      valid_(std::move(valid)),
+      most_train_(keep_share(train_, options.share)),
+      most_valid_(keep_share(valid_, options.share)) {}
 
-Schedule Schedule::scoring(std::uint64_t seed, std::uint32_t batch_size, std::vector<Row> rows) {
-  return {{.seed = seed, .batch_size = batch_size}, {}, std::move(rows)};
+Schedule Schedule::scoring(std::uint64_t seed, std::uint32_t batch_size, std::vector<Row> rows,
+                           RankShare share) {
+  return {{.seed = seed, .batch_size = batch_size, .share = std::move(share)}, {}, std::move(rows)};
 }
 
 std::span<const Row> Schedule::rows(Purpose purpose) const {
   return purpose == Purpose::train ? train_ : valid_;
 }
 
+std::uint32_t Schedule::uncapped_steps(Purpose purpose) const {
+  const std::uint64_t most = purpose == Purpose::train ? most_train_ : most_valid_;
+  return static_cast<std::uint32_t>(divide_up(most, options_.batch_size));
+}
+
 std::uint32_t Schedule::batches(Purpose purpose) const {
-  const auto all = static_cast<std::uint32_t>(divide_up(rows(purpose).size(), options_.batch_size));
+  const std::uint32_t all = uncapped_steps(purpose);
   return purpose == Purpose::train ? std::min(all, options_.max_batches.value_or(all)) : all;
 }
 
@@ -70,15 +92,29 @@ BatchDescriptor Schedule::at(std::uint64_t position) const {
   // Validation does not move the later phases, so it has no effect on training.
   return {.purpose = index < steps ? Purpose::train : Purpose::score,
           .epoch = epoch,
+          .part = options_.share.rank,
           .index = index < steps ? index : index - steps,
           .phase = ((epoch - 1) * steps + index) % kPhases};
 }
 
+std::pair<std::uint64_t, std::uint64_t> Schedule::stretch_of(const BatchDescriptor& batch) const {
+  const RankShare& share = options_.share;
+  const std::uint64_t size = rows(batch.purpose).size();
+  if (share.ranks == 1) {
+    const std::uint64_t first = std::uint64_t{batch.index} * options_.batch_size;
+    return {first, std::min(first + options_.batch_size, size)};
+  }
+  const std::uint64_t takers = share.follows_parts() ? 1 : share.ranks;
+  const std::uint64_t stretches = takers * uncapped_steps(batch.purpose);
+  const std::uint64_t stretch = takers * batch.index + share.rank % takers;
+  return {size * stretch / stretches, size * (stretch + 1) / stretches};
+}
+
 std::vector<Row> Schedule::seeds(const BatchDescriptor& batch) const {
   const std::span<const Row> all = rows(batch.purpose);
-  const std::uint64_t first = std::uint64_t{batch.index} * options_.batch_size;
+  const auto [first, end] = stretch_of(batch);
   const RandomKey key = RandomKey(options_.seed).with("shuffle").with(batch.epoch);
-  std::vector<Row> seeds(std::min<std::uint64_t>(options_.batch_size, all.size() - first));
+  std::vector<Row> seeds(end - first);
   for (std::uint64_t index = first; Row& seed : seeds) {
     seed = all[batch.purpose == Purpose::train ? shuffled(index, all.size(), key) : index];
     ++index;
@@ -89,6 +125,9 @@ std::vector<Row> Schedule::seeds(const BatchDescriptor& batch) const {
 std::string Schedule::fingerprint(Purpose purpose) const {
   Checksum checksum;
   checksum.add(fmt::format("{} {} ", options_.seed, options_.batch_size));
+  if (const RankShare& share = options_.share; share.ranks > 1) {
+    checksum.add(fmt::format("{} {} {} ", share.rank, share.ranks, uncapped_steps(purpose)));
+  }
   checksum.add(std::as_bytes(rows(purpose)));
   return format_checksum(checksum.value());
 }

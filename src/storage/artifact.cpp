@@ -30,6 +30,17 @@ void check_size(const fs::path& path, Bytes expected) {
 }  // namespace
 
 Artifact Artifact::open(const fs::path& folder, std::string_view kind) {
+  Artifact artifact = open_manifest(folder, kind);
+  artifact.keep_only([](const std::string& /*name*/) { return true; });
+  return artifact;
+}
+
+void Artifact::keep_only(const std::function<bool(const std::string&)>& needed) {
+  std::erase_if(files_, [&](const auto& file) { return !needed(file.first); });
+  for (const auto& [name, record] : files_) check_size(folder_ / name, record.bytes);
+}
+
+Artifact Artifact::open_manifest(const fs::path& folder, std::string_view kind) {
   if (!fs::exists(folder)) {
     throw InputError("{}: there is no such folder. Check the path.", folder.string());
   }
@@ -43,7 +54,6 @@ Artifact Artifact::open(const fs::path& folder, std::string_view kind) {
     throw InputError("{}: this is a {}, where a {} is needed. Check the path.", folder.string(),
                      manifest.kind, kind);
   }
-  for (const auto& [name, record] : manifest.files) check_size(folder / name, record.bytes);
 
   Artifact artifact;
   artifact.folder_ = folder;

@@ -117,7 +117,7 @@ TEST_CASE("ids and rows translate both ways, also after renumbering") {
 
   DatasetWriter writer(folder / "b", Overwrite::no);
   TopologyWriter(writer, false).finish(3);
-  writer.write_renumbering(Rows{2, 0, 1});
+  writer.write_renumbering(Rows{2, 0, 1}, {1, 3});
   writer.copy_ids(first);
   writer.commit(first.recipe());
   const NodeIds ids(Dataset::open(folder / "b"));

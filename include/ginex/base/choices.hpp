@@ -45,6 +45,11 @@ constexpr auto names_of(NeighborPolicy /*tag*/) {
   return std::to_array<std::string_view>({"usage", "ratio"});
 }
 
+enum class ReplicationPolicy { vip, degree, none };
+constexpr auto names_of(ReplicationPolicy /*tag*/) {
+  return std::to_array<std::string_view>({"vip", "degree", "none"});
+}
+
 template <class Choice>
 constexpr std::string_view name_of(Choice choice) {
   return names_of(choice)[static_cast<std::size_t>(choice)];

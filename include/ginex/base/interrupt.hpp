@@ -21,6 +21,16 @@ int stop_signal();
 /// computation needs to.
 void throw_if_interrupted();
 
+/// While one lives, `throw_if_interrupted` does nothing on any thread: for ranks that must first
+/// agree on the step at which to stop.
+class DeferredSignals {
+ public:
+  DeferredSignals();
+  ~DeferredSignals();
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+};
+
 /// While one lives, `throw_if_interrupted` does nothing on this thread: for saving a checkpoint.
 class Uninterruptible {
  public:

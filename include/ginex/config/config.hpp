@@ -87,6 +87,11 @@ struct Config {
     bool standardize = false;
   } train;
 
+  struct Cluster {
+    float replication = 0;
+    ReplicationPolicy policy{};
+  } cluster;
+
   /// Every key as the user wrote it, or else its default.
   ConfigValues written;
 };

@@ -60,7 +60,12 @@ struct DatasetInfo {
   std::array<Row, 3> split_sizes{};  ///< Indexed by Split.
   Fingerprints fingerprints;
 
+  /// For each part, the row at which it ends and the next begins. Empty unless `partition` wrote
+  /// the dataset.
+  std::vector<Row> part_ends;
+
   Row split_size(Split split) const { return split_sizes[static_cast<std::size_t>(split)]; }
+  Row part_start(std::size_t part) const { return part == 0 ? 0 : part_ends[part - 1]; }
 };
 
 /// The form that a manifest holds. Reading throws nlohmann's exceptions.
@@ -81,6 +86,10 @@ class Dataset {
   /// Checks the manifest, and every array's size, type and shape. A fault is an InputError.
   static Dataset open(const std::filesystem::path& folder);
 
+  /// For one of several ranks, which does without the features of the other ranks' parts. A dataset
+  /// in another number of parts is a UsageError.
+  static Dataset open(const std::filesystem::path& folder, unsigned rank, unsigned ranks);
+
   const Artifact& artifact() const { return artifact_; }
   const DatasetInfo& info() const { return info_; }
 
@@ -94,7 +103,7 @@ class Dataset {
   /// uint32, ascending: the nodes that are their own in-neighbour.
   ArrayFile self_loops() const;
 
-  /// The feature files, opened for direct reads.
+  /// The feature files that it was opened with, ready for direct reads.
   RowTable features() const;
 
   /// A split's labelled nodes, ascending and distinct.
@@ -102,6 +111,9 @@ class Dataset {
 
   /// The labels of `rows`, which may be in any order: (rows.size(), width).
   std::vector<float> labels(std::span<const Row> rows) const;
+
+  /// All the labels, as stored and ready for direct reads. There must be some.
+  RowTable label_table() const;
 
   /// uint32, (nodes): each node's row at import. Empty unless the nodes were renumbered since.
   std::optional<ArrayFile> original_rows() const;

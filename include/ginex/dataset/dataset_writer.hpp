@@ -26,8 +26,9 @@ class DatasetWriter {
   void write_split(Split split, std::span<const Row> rows);
   void write_split(Split split, const RowSet& rows);
 
-  /// Records that row r was row `original_rows[r]` at import. Takes 4 bytes a node.
-  void write_renumbering(std::span<const Row> original_rows);
+  /// Records the parts, and that row r was row `original_rows[r]` at import. Takes 4 bytes a node.
+  /// Each part needs a feature file of its own.
+  void write_renumbering(std::span<const Row> original_rows, std::vector<Row> part_ends);
 
   /// Takes over a dataset's ids, which stay in the order of import.
   void copy_ids(const Dataset& from);

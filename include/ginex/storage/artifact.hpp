@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
@@ -31,6 +32,12 @@ class Artifact {
   /// Checks the manifest, its version and every file's size; a fault is an InputError. If `kind` is
   /// given, an artifact of another kind is one too.
   static Artifact open(const std::filesystem::path& folder, std::string_view kind = {});
+
+  /// As `open`, for a copy that may lack some files: follow it with `keep_only`.
+  static Artifact open_manifest(const std::filesystem::path& folder, std::string_view kind);
+
+  /// Forgets the files that are not `needed`, and checks the sizes of the rest.
+  void keep_only(const std::function<bool(const std::string& name)>& needed);
 
   /// Whether the folder has a manifest that `ginex` wrote, whole or not.
   static bool exists(const std::filesystem::path& folder);
