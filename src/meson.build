@@ -10,6 +10,8 @@ subdir('ingest')
 
 subdir('sample')
 
+subdir('model')
+
 subdir('run')
 
 subdir('cli')

@@ -18,6 +18,8 @@ subdir('dataset')
 
 subdir('sample')
 
+subdir('model')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <ATen/core/TensorBody.h>
+
+#include <memory>
+
+#include "ginex/loader/batch.hpp"
+#include "network.hpp"
+
+namespace ginex::model {
+
+/// float32 on the back end's device, valid until its next forward pass.
+struct ForwardTensors {
+  at::Tensor outputs;     ///< (seeds, outputs).
+  at::Tensor embeddings;  ///< (seeds, embedding width), contiguous. Undefined in training.
+};
+
+/// What a back end works with. All of it outlives the back end.
+struct BackendInputs {
+  const Network& network;
+  const Graph& graph;
+  WorkerPool& pool;
+  /// Flat, on its device, laid out by the network's parameters. They change only in place.
+  const at::Tensor& values;
+  const at::Tensor& gradients;
+};
+
+/// Runs a network over batches on one device, by giving `Network::forward` its own `Operations`.
+/// The loss, the optimiser and the files are the same for all back ends.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Its `step_memory` covers `forward` and `backward`.
+  virtual Consumer consumer() const = 0;
+
+  /// The gradients are zero when a training pass begins.
+  virtual ForwardTensors forward(Batch& batch, Purpose purpose) = 0;
+
+  /// Follows a training pass, while its batch is still there, and adds to the gradients.
+  /// `output_gradient` is contiguous.
+  virtual void backward(const at::Tensor& output_gradient) = 0;
+};
+
+/// Our own kernels, in tiles on the pool.
+std::unique_ptr<Backend> make_cpu_backend(const BackendInputs& inputs);
+
+}  // namespace ginex::model

@@ -1,0 +1,214 @@
+#include "affine.hpp"
+
+#include <algorithm>
+
+#include "activation.hpp"
+#include "norm.hpp"
+
+namespace ginex::model {
+namespace {
+
+using std::size_t;
+
+size_t inputs_of(const Affine& affine, const Term& term) {
+  return term.weight ? term.weight->columns : affine.columns;
+}
+
+Matrix input_tile(const Affine& affine, const Term& term, size_t first, size_t count) {
+  return term.input->values.slice_rows(first, count)
+      .slice_columns(term.first_input, inputs_of(affine, term));
+}
+
+Matrix output_part(const Term& term, const Matrix& tile) {
+  return tile.slice_columns(term.first_output, term.weight ? term.weight->rows : tile.columns);
+}
+
+void forward(Tape& tape, const Affine& affine, const Activation& activation) {
+  const Tape::Scope scope(tape);
+  std::vector<Panels> weights;
+  for (const Term& term : affine.terms) {
+    weights.push_back(term.weight ? tape.packed(transposed(tape.values(*term.weight))) : Panels{});
+  }
+  const Scratch sums = tape.scratch(kTileRows, affine.columns);
+
+  tape.tiles(affine.rows, [&](size_t first, size_t count) {
+    const Matrix sum = sums.mine(count);
+    if (affine.bias) {
+      copy(sum, {.data = tape.values(*affine.bias).data, .stride = 0});
+    } else {
+      clear(sum);
+    }
+    for (size_t index = 0; index < affine.terms.size(); ++index) {
+      const Term& term = affine.terms[index];
+      const Matrix input = input_tile(affine, term, first, count);
+      if (term.input->fill) term.input->fill(first, input);
+      if (term.weight) {
+        add_product(plain(input), {weights[index], output_part(term, sum)}, term.input->zeros);
+      } else {
+        add(sum, input);
+      }
+    }
+    activation.write(first, sum);
+  });
+}
+
+/// Goes back through an Affine a tile at a time, so that its output's gradient is never stored.
+class Backward {
+ public:
+  Backward(Tape& tape, const Affine& affine, const Node& output)
+      : tape_(tape), affine_(affine), output_(output) {}
+
+  void run() {
+    for (const Term& term : affine_.terms) {
+      Node& input = *term.input;
+      if (!input.differentiable) continue;
+      input.gradient =
+          term.shared ? tape_.matrix(affine_.rows, input.values.columns) : input.values;
+    }
+
+    const Tape::Scope scope(tape_);
+    tape_.sum_tiles(affine_.rows, prepare(),
+                    [&](size_t first, size_t count, std::span<const Matrix> sums) {
+                      const Matrix gradient = gradients_.mine(count);
+                      output_.pull(first, gradient);
+                      add_to_parameters(first, gradient, sums);
+                      pass_to_inputs(first, gradient);
+                    });
+    for (const Term& term : affine_.terms) {
+      if (!term.shared) term.input->dropout_scale.reset();
+    }
+  }
+
+ private:
+  /// Returns the gradients to add to: those of the weights in order, and then of the bias.
+  std::vector<Matrix> prepare() {
+    std::vector<Matrix> totals;
+    size_t packed_floats = 0;
+    size_t widest_input = 0;
+    for (const Term& term : affine_.terms) {
+      const bool passes = term.input->differentiable;
+      weights_.push_back(passes && term.weight ? tape_.packed(plain(tape_.values(*term.weight)))
+                                               : Panels{});
+      if (passes) widest_input = std::max(widest_input, inputs_of(affine_, term));
+      if (!term.weight) continue;
+      totals.push_back(tape_.gradients(*term.weight));
+      packed_floats += Panels::floats_needed(kTileRows, term.weight->columns);
+    }
+    if (affine_.bias) totals.push_back(tape_.gradients(*affine_.bias));
+    gradients_ = tape_.scratch(kTileRows, affine_.columns);
+    packed_inputs_ = tape_.scratch(1, packed_floats);
+    input_gradients_ = tape_.scratch(kTileRows, widest_input);
+    return totals;
+  }
+
+  Zeros zeros() const { return output_.zeros; }
+
+  void add_to_parameters(size_t first, const Matrix& gradient, std::span<const Matrix> sums) const {
+    // Terms that feed the whole output share one search for the gradient's zeros.
+    thread_local std::vector<Product> whole;
+    whole.clear();
+    float* room = packed_inputs_.mine(1).data;
+    auto sum = sums.begin();
+    for (const Term& term : affine_.terms) {
+      if (!term.weight) continue;
+      const Product product{{room, gradient.rows, term.weight->columns}, *sum++};
+      room += Panels::floats_needed(gradient.rows, term.weight->columns);
+      pack(plain(input_tile(affine_, term, first, gradient.rows)), product.right);
+      if (term.weight->rows == affine_.columns) {
+        whole.push_back(product);
+      } else {
+        add_product(transposed(output_part(term, gradient)), product, zeros());
+      }
+    }
+    add_products(transposed(gradient), whole, zeros());
+    if (affine_.bias) add({sum->data, gradient.rows, gradient.columns, /*stride=*/0}, gradient);
+  }
+
+  void pass_to_inputs(size_t first, const Matrix& gradient) const {
+    for (size_t index = 0; index < affine_.terms.size(); ++index) {
+      const Term& term = affine_.terms[index];
+      const Node& input = *term.input;
+      if (!input.differentiable) continue;
+      const Matrix values = input_tile(affine_, term, first, gradient.rows);
+      const Matrix piece = input_gradients_.mine(gradient.rows).slice_columns(0, values.columns);
+      if (term.weight) {
+        clear(piece);
+        add_product(plain(output_part(term, gradient)), {weights_[index], piece}, zeros());
+      } else {
+        copy(piece, gradient);
+      }
+      for (size_t row = 0; !term.shared && input.dropout_scale && row < piece.rows; ++row) {
+        deactivate(piece[row], values[row], *input.dropout_scale, piece.columns);
+      }
+      if (input.on_gradient) input.on_gradient(first, term.first_input, piece);
+      copy(input.gradient.slice_rows(first, piece.rows)
+               .slice_columns(term.first_input, piece.columns),
+           piece);
+    }
+  }
+
+  Tape& tape_;
+  const Affine& affine_;
+  const Node& output_;
+  std::vector<Panels> weights_;
+  Scratch gradients_;
+  Scratch packed_inputs_;
+  Scratch input_gradients_;
+};
+
+std::vector<Term> neighbor_terms(const Convolution& convolution, const Gathered& gathered) {
+  const Attention& attention = convolution.attention;
+  const bool projected = gathered.neighbors_projected;
+  if (convolution.aggregation != Aggregation::attention || (projected && !attention.average)) {
+    if (projected) return {{.input = gathered.neighbors}};
+    return {{.input = gathered.neighbors, .weight = convolution.weight}};
+  }
+  std::vector<Term> terms;
+  const size_t width = attention.head_width();
+  for (size_t head = 0; head < attention.heads(); ++head) {
+    Term term{.input = gathered.neighbors,
+              .first_input = head * (projected ? width : convolution.inputs()),
+              .first_output = attention.average ? 0 : head * width};
+    if (!projected) term.weight = convolution.weight.slice_rows(head * width, width);
+    terms.push_back(term);
+  }
+  return terms;
+}
+
+}  // namespace
+
+Node& apply(Tape& tape, const Affine& affine) {
+  const Finish finish = affine.finish.norm ? Finish{} : affine.finish;
+  const Activation activation(tape, affine.layer, finish, affine.rows, affine.columns);
+  forward(tape, affine, activation);
+  Node& output = activation.output();
+  tape.on_backward([&tape, affine, &output] { Backward(tape, affine, output).run(); });
+  return affine.finish.norm ? normalize(tape, affine.layer, affine.finish, output) : output;
+}
+
+Node& apply(Tape& tape, std::uint32_t layer, const Linear& linear, Node& input) {
+  return apply(tape, {.rows = input.values.rows,
+                      .columns = linear.weight.rows,
+                      .terms = {{.input = &input, .weight = linear.weight}},
+                      .bias = linear.bias,
+                      .finish = linear.finish,
+                      .layer = layer});
+}
+
+Node& apply(Tape& tape, std::uint32_t layer, const Convolution& convolution,
+            const Gathered& gathered) {
+  Affine affine{.rows = gathered.neighbors->values.rows,
+                .columns = convolution.outputs(),
+                .terms = neighbor_terms(convolution, gathered),
+                .bias = convolution.bias,
+                .finish = convolution.finish,
+                .layer = layer};
+  if (convolution.own_weight) {
+    affine.terms.push_back(gathered.own_projected
+                               ? Term{.input = gathered.own}
+                               : Term{gathered.own, convolution.own_weight, 0, 0, /*shared=*/true});
+  }
+  return apply(tape, affine);
+}
+
+}  // namespace ginex::model

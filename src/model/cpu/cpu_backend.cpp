@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <optional>
+
+#include "backend.hpp"
+#include "cpu_operations.hpp"
+#include "feature_fold.hpp"
+#include "ginex/base/buffer.hpp"
+#include "host_tensor.hpp"
+
+namespace ginex::model {
+namespace {
+
+at::Tensor tensor_over(const Matrix& matrix) {
+  return view_of({matrix.data, matrix.rows * matrix.columns})
+      .view({static_cast<std::int64_t>(matrix.rows), static_cast<std::int64_t>(matrix.columns)});
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const BackendInputs& inputs) : inputs_(inputs) {
+    if (inputs.network.folds()) fold_.emplace(inputs.network, inputs.graph);
+  }
+
+  Consumer consumer() const override {
+    return {.fold = fold_ ? &*fold_ : nullptr, .step_memory = [this](const BatchShape& shape) {
+              return std::max(measure(Purpose::train, shape), measure(Purpose::score, shape));
+            }};
+  }
+
+  ForwardTensors forward(Batch& batch, Purpose purpose) override {
+    const BatchShape shape = batch.sample.shape();
+    operations_.emplace(TapeInputs{.network = inputs_.network,
+                                   .threads = inputs_.pool.threads(),
+                                   .purpose = purpose,
+                                   .shape = shape,
+                                   .memory = memory_.room_for(measure(purpose, shape)).data(),
+                                   .pool = &inputs_.pool,
+                                   .graph = &inputs_.graph,
+                                   .values = elements_of(inputs_.values).data(),
+                                   .gradients = elements_of(inputs_.gradients).data(),
+                                   .batch = &batch});
+    values_ = inputs_.network.forward(*operations_, purpose);
+    ForwardTensors tensors{.outputs = tensor_over(operations_->seed_rows(values_.outputs))};
+    if (values_.embeddings) {
+      tensors.embeddings = tensor_over(operations_->seed_rows(*values_.embeddings));
+    }
+    return tensors;
+  }
+
+  void backward(const at::Tensor& output_gradient) override {
+    operations_->backward(values_.outputs, elements_of(output_gradient).data());
+  }
+
+ private:
+  Bytes measure(Purpose purpose, const BatchShape& shape) const {
+    return round_up(CpuOperations::measure(inputs_.network, inputs_.pool.threads(), purpose, shape),
+                    kPageBytes);
+  }
+
+  BackendInputs inputs_;
+  std::optional<FeatureFold> fold_;
+  Buffer<std::byte> memory_;  ///< As large as the largest step so far.
+  std::optional<CpuOperations> operations_;
+  ForwardValues values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const BackendInputs& inputs) {
+  return std::make_unique<CpuBackend>(inputs);
+}
+
+}  // namespace ginex::model

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "tape.hpp"
+
+namespace ginex::model {
+
+/// Joins the first `rows` rows of inputs that are equally wide.
+Node& join_rows(Tape& tape, Join join, std::size_t rows, const std::vector<Node*>& inputs);
+
+}  // namespace ginex::model

@@ -1,0 +1,56 @@
+#include "uses.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ginex::model {
+
+InputBlock edges_by_source(Tape& tape, std::uint32_t layer) {
+  InputBlock edges;
+  if (layer == 0) {
+    tape.once([&] { edges = tape.sample().input; });
+    return edges;
+  }
+  const std::size_t sources = tape.shape().targets[layer - 1];
+  const std::size_t targets = tape.shape().targets[layer];
+  const std::size_t use_count = tape.shape().edges[layer] + targets;
+  auto* offsets = tape.take<std::uint32_t>(sources + 2);
+  auto* uses = tape.take<std::uint32_t>(use_count);
+  auto* drawn = tape.take<std::uint32_t>(targets);
+
+  // A counting sort. Counted two places on, each start moves to its own place as its list fills.
+  tape.once([&] {
+    const Block& block = tape.sample().blocks[layer - 1];
+    std::fill_n(offsets, sources + 2, 0);
+    std::fill_n(offsets + 2, targets, 1);
+    for (const std::uint32_t source : block.sources) ++offsets[source + 2];
+    std::partial_sum(offsets, offsets + sources + 2, offsets);
+    for (std::uint32_t target = 0; target < targets; ++target) {
+      drawn[target] = block.offsets[target + 1] - block.offsets[target];
+      uses[offsets[target + 1]++] = target | kOwnRow;
+      for (const std::uint32_t source :
+           block.sources.subspan(block.offsets[target], drawn[target])) {
+        uses[offsets[source + 1]++] = target;
+      }
+    }
+    edges = {.rows = tape.sample().nodes.first(sources),
+             .offsets = {offsets, sources + 1},
+             .uses = {uses, use_count},
+             .drawn = {drawn, targets}};
+  });
+  return edges;
+}
+
+RowFormat feature_format(const LearnerOptions& options) {
+  const bool standardizes = !options.feature_mean.empty();
+  return {.width = options.features.width,
+          .type = options.features.type,
+          .mean = standardizes ? options.feature_mean.data() : nullptr,
+          .scale = standardizes ? options.feature_scale.data() : nullptr};
+}
+
+void pass_over_features(const Tape& tape, Pass pass, const ChunkVisitor& visit) {
+  tape.once([&] { tape.batch().rows->pass(pass, visit); });
+}
+
+}  // namespace ginex::model

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ginex/model/learner.hpp"
+#include "parameters.hpp"
+
+// The words in which a model is written. They say what is computed; a back end chooses how.
+
+namespace ginex::model {
+
+inline constexpr float kNormEpsilon = 1e-5F;
+inline constexpr float kAttentionSlope = 0.2F;
+
+/// What batch norm keeps for scoring. A training step leaves, in their places among the gradients,
+/// the batch's mean and unbiased variance, each times its rows, and the rows. Those can be summed
+/// over ranks. A batch of fewer than two rows is normalised as in scoring, and leaves zeros.
+struct RunningStatistics {
+  Parameter mean;
+  Parameter variance;
+  Parameter batches;
+};
+
+/// Batch norm if it has running statistics, and otherwise layer norm over each row.
+struct Norm {
+  Parameter weight;
+  Parameter bias;
+  std::optional<RunningStatistics> running;
+};
+
+/// What follows a product, in this order.
+struct Finish {
+  std::optional<Norm> norm;
+  bool relu = false;
+  bool dropout = false;  ///< Only after ReLU.
+};
+
+/// `finish(x weightᵀ + bias)`.
+struct Linear {
+  Parameter weight;
+  Parameter bias;
+  Finish finish;
+};
+
+/// How a target weighs the rows of its neighbours and its own. See `Summation` for the first three.
+enum class Aggregation {
+  mean,       ///< Of the neighbours.
+  sum,        ///< Of the neighbours and itself.
+  symmetric,  ///< Of the neighbours and one self-loop, over the roots of both ends' degrees.
+  attention,  ///< A softmax over the neighbours and one self-loop, with dropout, for each head.
+};
+
+/// An edge's score is `leaky_relu(source · z_source + target · z_target)`, for each head's share of
+/// the projected rows z.
+struct Attention {
+  Parameter source;  ///< (heads, width of a head).
+  Parameter target;
+  bool average = false;  ///< The heads are averaged rather than put side by side.
+
+  std::size_t heads() const { return source.rows; }
+  std::size_t head_width() const { return source.columns; }
+};
+
+/// `finish(aggregate(x weightᵀ) + x own_weightᵀ + bias)`, for a layer's targets.
+struct Convolution {
+  Aggregation aggregation = Aggregation::mean;
+  Parameter weight;
+  std::optional<Parameter> own_weight;
+  Parameter bias;
+  Attention attention;  ///< For that aggregation alone.
+  Finish finish;
+
+  std::size_t inputs() const { return weight.columns; }
+  std::size_t outputs() const { return bias.columns; }
+};
+
+/// One hop of a model.
+struct Layer {
+  Convolution convolution;
+  std::vector<Linear> linears;  ///< Applied in turn afterwards.
+};
+
+/// What a model is asked to build.
+struct LayerRequest {
+  const LearnerOptions& options;
+  ParameterList& parameters;
+  std::string prefix;  ///< Of its parameters' names: "convs.0.".
+  std::size_t inputs = 0;
+  std::size_t outputs = 0;
+  bool gives_outputs = false;  ///< The model's own, rather than hidden rows.
+  Finish finish;               ///< For the layer's last product.
+};
+
+/// `name.weight` and `name.bias`, initialised as PyTorch's Linear is.
+Linear declare_linear(ParameterList& parameters, const std::string& name, std::size_t inputs,
+                      std::size_t outputs, const Finish& finish = {});
+
+/// The norm that the options ask for, if any.
+std::optional<Norm> declare_norm(const LearnerOptions& options, ParameterList& parameters,
+                                 const std::string& name, std::size_t width);
+
+// The models: a file each, and a line in the table in network.cpp.
+Layer sage_layer(const LayerRequest& request);
+Layer gcn_layer(const LayerRequest& request);
+Layer gat_layer(const LayerRequest& request);
+Layer gin_layer(const LayerRequest& request);
+
+}  // namespace ginex::model

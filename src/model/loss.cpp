@@ -1,0 +1,68 @@
+#include "loss.hpp"
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/log_sigmoid.h>
+#include <ATen/ops/ones.h>
+
+#include "host_tensor.hpp"
+
+namespace ginex::model {
+namespace {
+
+// In each of these `known` is 1 or 0 for each label, and a label that is not known is 0.
+
+LossTensors cross_entropy(const at::Tensor& outputs, const at::Tensor& labels,
+                          const at::Tensor& known, const at::Tensor& class_weights) {
+  const at::Tensor classes = labels.to(at::kLong);
+  const at::Tensor weights = class_weights.take(classes).mul_(known);
+  at::Tensor logarithms = outputs.log_softmax(1);
+  const at::Tensor sum = logarithms.gather(1, classes).mul_(weights).neg_().sum(at::kDouble);
+  return {.sum = sum,
+          .weight = weights.sum(at::kDouble),
+          .gradient = logarithms.exp_().mul_(weights).scatter_add_(1, classes, weights.neg())};
+}
+
+LossTensors binary_cross_entropy(const at::Tensor& outputs, const at::Tensor& labels,
+                                 const at::Tensor& known, const at::Tensor& positive_weights) {
+  const at::Tensor positive = labels.mul(positive_weights);
+  const at::Tensor negative = known.sub(labels);
+  const at::Tensor opposite = outputs.neg();
+  at::Tensor sum = at::log_sigmoid(outputs).mul_(positive).sum(at::kDouble);
+  sum.add_(at::log_sigmoid(opposite).mul_(negative).sum(at::kDouble)).neg_();
+  return {.sum = sum,
+          .weight = known.sum(at::kDouble),
+          .gradient = outputs.sigmoid().mul_(negative).sub_(opposite.sigmoid_().mul_(positive))};
+}
+
+LossTensors squared_error(const at::Tensor& outputs, const at::Tensor& labels,
+                          const at::Tensor& known) {
+  const at::Tensor errors = outputs.sub(labels).mul_(known);
+  return {.sum = errors.mul(errors).sum(at::kDouble),
+          .weight = known.sum(at::kDouble),
+          .gradient = errors.mul_(2)};
+}
+
+}  // namespace
+
+Loss::Loss(const LearnerOptions& options, at::Device device)
+    : task_(options.task),
+      class_weights_(options.class_weights.empty()
+                         ? at::ones({options.outputs}, device)
+                         : view_of(options.class_weights).clone().to(device)) {}
+
+Bytes Loss::memory_needed(std::uint64_t seeds, std::uint64_t outputs) {
+  // Binary cross entropy takes most: seven matrices, and a float64 copy of one while it is summed.
+  return 9 * seeds * (outputs + 1) * sizeof(float);
+}
+
+LossTensors Loss::operator()(const at::Tensor& outputs, std::span<const float> labels) const {
+  const std::int64_t width = task_ == Task::classification ? 1 : outputs.size(1);
+  const at::Tensor given = view_of(labels).view({outputs.size(0), width}).to(outputs.device());
+  const at::Tensor known = given.eq(given).to(at::kFloat);
+  const at::Tensor filled = given.nan_to_num();
+  if (task_ == Task::classification) return cross_entropy(outputs, filled, known, class_weights_);
+  if (task_ == Task::regression) return squared_error(outputs, filled, known);
+  return binary_cross_entropy(outputs, filled, known, class_weights_);
+}
+
+}  // namespace ginex::model

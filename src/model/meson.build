@@ -1,0 +1,59 @@
+torch_root = get_option('torch_root') != '' ? get_option('torch_root') : prefix_path
+torch_dirs = torch_root != '' ? [torch_root / 'lib'] : []
+torch = [
+  cpp.find_library('torch_cpu', dirs: torch_dirs),
+  cpp.find_library('c10', dirs: torch_dirs),
+]
+if get_option('torch_root') != ''
+  # As the first include folder, it also wins over a LibTorch under prefix_path.
+  torch += declare_dependency(
+    include_directories: include_directories(torch_root / 'include', is_system: true),
+    link_args: ['-Wl,-rpath,' + torch_root / 'lib'],
+  )
+endif
+
+# Kernels are built for each instruction set that changes their speed. They keep vectors in arrays,
+# which rules out those of unknown length.
+kernel_targets = '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)'
+
+# For the tests and benchmarks of the part's own headers.
+model_internals = declare_dependency(
+  include_directories: include_directories('.'),
+  compile_args: kernel_targets,
+  dependencies: [torch, highway],
+)
+
+model = declare_dependency(
+  dependencies: sample,
+  link_with: static_library(
+    'model',
+    'cpu/affine.cpp',
+    'cpu/attention.cpp',
+    'cpu/cpu_backend.cpp',
+    'cpu/cpu_operations.cpp',
+    'cpu/edge_softmax.cpp',
+    'cpu/exact_layers.cpp',
+    'cpu/exact_sums.cpp',
+    'cpu/feature_fold.cpp',
+    'cpu/join.cpp',
+    'cpu/norm.cpp',
+    'cpu/products.cpp',
+    'cpu/projection.cpp',
+    'cpu/row_kernels.cpp',
+    'cpu/sums.cpp',
+    'cpu/tape.cpp',
+    'cpu/uses.cpp',
+    'gat.cpp',
+    'gcn.cpp',
+    'gin.cpp',
+    'layer.cpp',
+    'learner.cpp',
+    'loss.cpp',
+    'network.cpp',
+    'parameters.cpp',
+    'safetensors.cpp',
+    'sage.cpp',
+    'weights.cpp',
+    dependencies: [sample, model_internals],
+  ),
+)

@@ -1,0 +1,12 @@
+suites += {
+  'model': {
+    'sources': files(
+      'exact_layers_test.cpp',
+      'learner_test.cpp',
+      'models_test.cpp',
+      'reference.cpp',
+      'rig.cpp',
+    ),
+    'dependencies': [model, model_internals],
+  },
+}
