@@ -10,6 +10,10 @@ subdir('ingest')
 
 subdir('sample')
 
+subdir('partition')
+
+subdir('cluster')
+
 subdir('model')
 
 subdir('run')

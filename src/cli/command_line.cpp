@@ -8,6 +8,7 @@
 #include "ginex/base/log.hpp"
 #include "ginex/base/size.hpp"
 #include "ginex/cli/command.hpp"
+#include "ginex/cluster/world.hpp"
 
 namespace ginex {
 namespace {
@@ -134,7 +135,7 @@ void parse_and_run(const Commands& commands, int argc, const char* const* argv) 
 }
 
 int report(ExitCode code, const std::string& message) {
-  std::fputs(("ginex: " + message + "\n").c_str(), stderr);
+  abandon_world(code, message);
   return static_cast<int>(code);
 }
 
@@ -143,6 +144,7 @@ int report(ExitCode code, const std::string& message) {
 int run_command_line(const Commands& commands, int argc, const char* const* argv) {
   try {
     parse_and_run(commands, argc, argv);
+    leave_world();
     return static_cast<int>(ExitCode::done);
   } catch (const Error& error) {
     return report(error.code(), error.what());

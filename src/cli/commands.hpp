@@ -10,5 +10,6 @@ namespace ginex {
 
 std::unique_ptr<Command> config_command();
 std::unique_ptr<Command> generate_command();
+std::unique_ptr<Command> partition_command();
 
 }  // namespace ginex

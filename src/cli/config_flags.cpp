@@ -1,6 +1,7 @@
 #include "ginex/cli/config_flags.hpp"
 
 #include "ginex/base/error.hpp"
+#include "ginex/cluster/world.hpp"
 #include "ginex/storage/file.hpp"
 
 namespace ginex {
@@ -18,7 +19,10 @@ ConfigSource ConfigFlags::source() const {
   }
   const std::filesystem::path file = positional_ + named_;
   try {
-    return {.file = file, .text = read_file(file, kMiB), .overrides = overrides_};
+    return {.file = file,
+            .text = read_file(file, kMiB),
+            .overrides = overrides_,
+            .rank = world().rank()};
   } catch (const InputError& error) {
     throw UsageError("{}", error.what());
   }

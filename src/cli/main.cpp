@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   ginex::catch_stop_signals();
   ginex::Commands commands;
   commands.push_back(ginex::generate_command());
+  commands.push_back(ginex::partition_command());
   commands.push_back(ginex::config_command());
   return ginex::run_command_line(commands, argc, argv);
 }

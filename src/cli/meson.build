@@ -5,9 +5,12 @@ ginex = executable(
   'config_flags.cpp',
   'generate.cpp',
   'main.cpp',
+  'partition.cpp',
   dependencies: [
     ingest,
     config,
+    partition,
+    cluster,
     storage,
   ],
   cpp_args: '-DGINEX_VERSION="@0@"'.format(meson.project_version()),

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "ginex/base/worker_pool.hpp"
+#include "ginex/dataset/dataset_writer.hpp"
+#include "ginex/partition/assignment.hpp"
+#include "ginex/sample/block.hpp"
+
+namespace ginex {
+
+struct RenumberOptions {
+  unsigned parts = 1;
+
+  // Of the training whose inclusion probabilities order each part.
+  std::uint32_t batch_size = 0;
+  Fanouts fanouts;
+
+  IoEngine engine = IoEngine::automatic;
+
+  /// At least `renumbering_need`. More saves passes over the input, and changes no byte written.
+  Bytes memory = 0;
+};
+
+struct PartSize {
+  Row nodes = 0;
+  Row train = 0;
+  Row valid = 0;
+  EdgeOffset edges = 0;  ///< Into its nodes.
+};
+
+/// The least that `write_in_parts` takes, the assignment included.
+MemoryNeed renumbering_need(const DatasetInfo& info);
+
+/// Writes and commits the graph's dataset part after part, each by falling inclusion probability
+/// and with its features in a folder of its own. The ids, their order and each list's order stay.
+std::vector<PartSize> write_in_parts(const Graph& graph, Assignment assignment,
+                                     const RenumberOptions& options, DatasetWriter& writer,
+                                     WorkerPool& pool);
+
+}  // namespace ginex

@@ -1,0 +1,251 @@
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <numeric>
+#include <thread>
+#include <utility>
+
+#include "ginex/base/error.hpp"
+#include "ginex/cluster/transport.hpp"
+
+namespace ginex {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// MPI's own waiting spins on a core. Here the pause between polls doubles while nothing happens.
+constexpr auto kShortestPause = 50us;
+constexpr auto kLongestPause = 1000us;
+
+constexpr int kQuestionTag = 1;
+constexpr int kAnswerTag = 2;
+
+void check(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw RunError("MPI failed; another rank may have died, or the network: {}", text.data());
+}
+
+int count_of(const Message& message) { return static_cast<int>(message.size()); }
+
+struct Operation {
+  Message sent;
+  Message result;
+  std::function<void(Operation&)> start;  ///< Called once, on MPI's thread.
+  std::array<MPI_Request, 2> requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  std::promise<Message> done;
+};
+
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport() {
+    std::future<void> ready = ready_.get_future();
+    thread_ = std::jthread([this] { run(); });
+    ready.get();
+  }
+
+  ~MpiTransport() override { finish(static_cast<int>(ExitCode::failure)); }
+
+  unsigned rank() const override { return static_cast<unsigned>(rank_); }
+  unsigned size() const override { return static_cast<unsigned>(size_); }
+
+  Message all_gather(Message own) override {
+    Message all(own.size() * size());
+    const auto start = [](Operation& op) {
+      check(MPI_Iallgather(op.sent.data(), count_of(op.sent), MPI_BYTE, op.result.data(),
+                           count_of(op.sent), MPI_BYTE, MPI_COMM_WORLD, op.requests.data()));
+    };
+    return submit({std::move(own), std::move(all), start}).get();
+  }
+
+  Message all_to_all(Message shares) override {
+    Message received(shares.size());
+    const auto start = [share = count_of(shares) / size_](Operation& op) {
+      check(MPI_Ialltoall(op.sent.data(), share, MPI_BYTE, op.result.data(), share, MPI_BYTE,
+                          MPI_COMM_WORLD, op.requests.data()));
+    };
+    return submit({std::move(shares), std::move(received), start}).get();
+  }
+
+  Message gather(Message own, std::span<const int> sizes) override {
+    std::vector<int> starts(sizes.size() + 1);
+    std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
+    Message all(rank_ == 0 ? starts.back() : 0);
+    const auto start = [counts = std::vector(sizes.begin(), sizes.end()), starts](Operation& op) {
+      check(MPI_Igatherv(op.sent.data(), count_of(op.sent), MPI_BYTE, op.result.data(),
+                         counts.data(), starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD,
+                         op.requests.data()));
+    };
+    return submit({std::move(own), std::move(all), start}).get();
+  }
+
+  Message broadcast(Message message) override {
+    const auto start = [](Operation& op) {
+      check(MPI_Ibcast(op.result.data(), count_of(op.result), MPI_BYTE, 0, MPI_COMM_WORLD,
+                       op.requests.data()));
+    };
+    return submit({{}, std::move(message), start}).get();
+  }
+
+  // Messages between two ranks never overtake each other, so answers meet their questions in order.
+  std::future<Message> ask(unsigned rank, Message question, Message room) override {
+    const auto start = [this, peer = static_cast<int>(rank)](Operation& op) {
+      check(MPI_Irecv(op.result.data(), count_of(op.result), MPI_BYTE, peer, kAnswerTag,
+                      questions_channel_, &op.requests[0]));
+      check(MPI_Isend(op.sent.data(), count_of(op.sent), MPI_BYTE, peer, kQuestionTag,
+                      questions_channel_, &op.requests[1]));
+    };
+    return submit({std::move(question), std::move(room), start});
+  }
+
+  std::optional<Question> next_question(const std::stop_token& stop) override {
+    std::unique_lock lock(mutex_);
+    if (!question_arrived_.wait(lock, stop, [&] { return !questions_.empty(); })) return {};
+    std::optional<Question> question(std::move(questions_.front()));
+    questions_.pop_front();
+    return question;
+  }
+
+  std::future<Message> answer(unsigned rank, Message content) override {
+    const auto start = [this, peer = static_cast<int>(rank)](Operation& op) {
+      check(MPI_Isend(op.result.data(), count_of(op.result), MPI_BYTE, peer, kAnswerTag,
+                      questions_channel_, op.requests.data()));
+    };
+    return submit({{}, std::move(content), start});
+  }
+
+  void fail(const std::exception_ptr& failure) override {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = failure;
+    work_arrived_.notify_one();
+  }
+
+  void finish(int exit_code) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (!exit_code_) exit_code_ = exit_code;
+      work_arrived_.notify_one();
+    }
+    if (thread_.joinable()) thread_.join();
+  }
+
+ private:
+  std::future<Message> submit(Operation operation) {
+    const std::scoped_lock lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+    work_arrived_.notify_one();
+    return submitted_.emplace_back(std::move(operation)).done.get_future();
+  }
+
+  void run() {
+    // ginex has said why by the time that it aborts.
+    ::setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_dup(MPI_COMM_WORLD, &questions_channel_);
+    ready_.set_value();
+    try {
+      poll_until_stopped();
+    } catch (...) {
+      fail(std::current_exception());
+    }
+
+    std::unique_lock lock(mutex_);
+    if (failure_) {
+      active_.splice(active_.end(), submitted_);
+      for (Operation& operation : active_) operation.done.set_exception(failure_);
+    }
+    work_arrived_.wait(lock, [&] { return exit_code_.has_value(); });
+    if (exit_code_ != 0) MPI_Abort(MPI_COMM_WORLD, *exit_code_);
+    MPI_Comm_free(&questions_channel_);
+    MPI_Finalize();
+  }
+
+  void poll_until_stopped() {
+    for (auto pause = kShortestPause;;) {
+      {
+        std::unique_lock lock(mutex_);
+        work_arrived_.wait_for(lock, pause,
+                               [&] { return !submitted_.empty() || failure_ || exit_code_; });
+        if (failure_ || exit_code_) return;
+        const auto fresh = submitted_.begin();
+        const bool any = !submitted_.empty();
+        active_.splice(active_.end(), submitted_);
+        if (any) std::for_each(fresh, active_.end(), [](Operation& op) { op.start(op); });
+        pause = any ? kShortestPause : std::min(2 * pause, kLongestPause);
+      }
+      if (take_questions()) pause = kShortestPause;
+      if (std::erase_if(active_, completes) > 0) pause = kShortestPause;
+    }
+  }
+
+  static bool completes(Operation& operation) {
+    int over = 0;
+    std::array<MPI_Status, 2> statuses{};
+    check(MPI_Testall(2, operation.requests.data(), &over, statuses.data()));
+    if (over != 0) operation.done.set_value(std::move(operation.result));
+    return over != 0;
+  }
+
+  /// Receives one question at a time, which keeps them in order. True if any arrived.
+  bool take_questions() {
+    for (bool any = false;; any = true) {
+      int found = 0;
+      MPI_Status status;
+      if (arrival_ == MPI_REQUEST_NULL) {
+        MPI_Message message = MPI_MESSAGE_NULL;
+        check(MPI_Improbe(MPI_ANY_SOURCE, kQuestionTag, questions_channel_, &found, &message,
+                          &status));
+        if (found == 0) return any;
+        int bytes = 0;
+        check(MPI_Get_count(&status, MPI_BYTE, &bytes));
+        arriving_ = {.from = static_cast<unsigned>(status.MPI_SOURCE), .content = Message(bytes)};
+        check(MPI_Imrecv(arriving_.content.data(), bytes, MPI_BYTE, &message, &arrival_));
+      }
+      check(MPI_Test(&arrival_, &found, &status));
+      if (found == 0) return any;
+      const std::scoped_lock lock(mutex_);
+      questions_.push_back(std::exchange(arriving_, {}));
+      question_arrived_.notify_one();
+    }
+  }
+
+  int rank_ = 0;
+  int size_ = 1;
+  std::promise<void> ready_;
+
+  // MPI's thread alone uses these.
+  MPI_Comm questions_channel_ = MPI_COMM_NULL;
+  std::list<Operation> active_;
+  Question arriving_;
+  MPI_Request arrival_ = MPI_REQUEST_NULL;
+
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::condition_variable_any question_arrived_;
+  std::list<Operation> submitted_;
+  std::deque<Question> questions_;
+  std::exception_ptr failure_;
+  std::optional<int> exit_code_;
+
+  std::jthread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> start_mpi() { return std::make_unique<MpiTransport>(); }
+
+}  // namespace ginex
