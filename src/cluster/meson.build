@@ -1,7 +1,7 @@
-# MPICH's pkg-config file names libraries that conda-forge does not ship, so link it directly.
+# MPI is loaded at run time, so the build only makes sure that it is there.
 mpi = cpp.find_library('mpi', dirs: library_dirs, required: get_option('mpi'))
 
-cluster_needs = [storage, mpi]
+cluster_needs = [storage, dependency('dl')]
 cluster = declare_dependency(
   dependencies: cluster_needs,
   link_with: static_library(

@@ -1,5 +1,3 @@
-#include <mpi.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -15,6 +13,7 @@
 
 #include "ginex/base/error.hpp"
 #include "ginex/cluster/transport.hpp"
+#include "mpi_library.hpp"
 
 namespace ginex {
 namespace {
@@ -28,11 +27,16 @@ constexpr auto kLongestPause = 1000us;
 constexpr int kQuestionTag = 1;
 constexpr int kAnswerTag = 2;
 
+const MpiLibrary& mpi() {
+  static const MpiLibrary library;
+  return library;
+}
+
 void check(int status) {
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
-  MPI_Error_string(status, text.data(), &length);
+  mpi().Error_string(status, text.data(), &length);
   throw RunError("MPI failed; another rank may have died, or the network: {}", text.data());
 }
 
@@ -62,8 +66,8 @@ class MpiTransport final : public Transport {
   Message all_gather(Message own) override {
     Message all(own.size() * size());
     const auto start = [](Operation& op) {
-      check(MPI_Iallgather(op.sent.data(), count_of(op.sent), MPI_BYTE, op.result.data(),
-                           count_of(op.sent), MPI_BYTE, MPI_COMM_WORLD, op.requests.data()));
+      check(mpi().Iallgather(op.sent.data(), count_of(op.sent), MPI_BYTE, op.result.data(),
+                             count_of(op.sent), MPI_BYTE, MPI_COMM_WORLD, op.requests.data()));
     };
     return submit({std::move(own), std::move(all), start}).get();
   }
@@ -71,8 +75,8 @@ class MpiTransport final : public Transport {
   Message all_to_all(Message shares) override {
     Message received(shares.size());
     const auto start = [share = count_of(shares) / size_](Operation& op) {
-      check(MPI_Ialltoall(op.sent.data(), share, MPI_BYTE, op.result.data(), share, MPI_BYTE,
-                          MPI_COMM_WORLD, op.requests.data()));
+      check(mpi().Ialltoall(op.sent.data(), share, MPI_BYTE, op.result.data(), share, MPI_BYTE,
+                            MPI_COMM_WORLD, op.requests.data()));
     };
     return submit({std::move(shares), std::move(received), start}).get();
   }
@@ -82,17 +86,17 @@ class MpiTransport final : public Transport {
     std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
     Message all(rank_ == 0 ? starts.back() : 0);
     const auto start = [counts = std::vector(sizes.begin(), sizes.end()), starts](Operation& op) {
-      check(MPI_Igatherv(op.sent.data(), count_of(op.sent), MPI_BYTE, op.result.data(),
-                         counts.data(), starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD,
-                         op.requests.data()));
+      check(mpi().Igatherv(op.sent.data(), count_of(op.sent), MPI_BYTE, op.result.data(),
+                           counts.data(), starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD,
+                           op.requests.data()));
     };
     return submit({std::move(own), std::move(all), start}).get();
   }
 
   Message broadcast(Message message) override {
     const auto start = [](Operation& op) {
-      check(MPI_Ibcast(op.result.data(), count_of(op.result), MPI_BYTE, 0, MPI_COMM_WORLD,
-                       op.requests.data()));
+      check(mpi().Ibcast(op.result.data(), count_of(op.result), MPI_BYTE, 0, MPI_COMM_WORLD,
+                         op.requests.data()));
     };
     return submit({{}, std::move(message), start}).get();
   }
@@ -100,10 +104,10 @@ class MpiTransport final : public Transport {
   // Messages between two ranks never overtake each other, so answers meet their questions in order.
   std::future<Message> ask(unsigned rank, Message question, Message room) override {
     const auto start = [this, peer = static_cast<int>(rank)](Operation& op) {
-      check(MPI_Irecv(op.result.data(), count_of(op.result), MPI_BYTE, peer, kAnswerTag,
-                      questions_channel_, &op.requests[0]));
-      check(MPI_Isend(op.sent.data(), count_of(op.sent), MPI_BYTE, peer, kQuestionTag,
-                      questions_channel_, &op.requests[1]));
+      check(mpi().Irecv(op.result.data(), count_of(op.result), MPI_BYTE, peer, kAnswerTag,
+                        questions_channel_, &op.requests[0]));
+      check(mpi().Isend(op.sent.data(), count_of(op.sent), MPI_BYTE, peer, kQuestionTag,
+                        questions_channel_, &op.requests[1]));
     };
     return submit({std::move(question), std::move(room), start});
   }
@@ -118,8 +122,8 @@ class MpiTransport final : public Transport {
 
   std::future<Message> answer(unsigned rank, Message content) override {
     const auto start = [this, peer = static_cast<int>(rank)](Operation& op) {
-      check(MPI_Isend(op.result.data(), count_of(op.result), MPI_BYTE, peer, kAnswerTag,
-                      questions_channel_, op.requests.data()));
+      check(mpi().Isend(op.result.data(), count_of(op.result), MPI_BYTE, peer, kAnswerTag,
+                        questions_channel_, op.requests.data()));
     };
     return submit({{}, std::move(content), start});
   }
@@ -148,14 +152,12 @@ class MpiTransport final : public Transport {
   }
 
   void run() {
-    // ginex has said why by the time that it aborts.
-    ::setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-    MPI_Comm_size(MPI_COMM_WORLD, &size_);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_dup(MPI_COMM_WORLD, &questions_channel_);
+    mpi().Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    mpi().Comm_rank(MPI_COMM_WORLD, &rank_);
+    mpi().Comm_size(MPI_COMM_WORLD, &size_);
+    mpi().Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    mpi().Comm_dup(MPI_COMM_WORLD, &questions_channel_);
     ready_.set_value();
     try {
       poll_until_stopped();
@@ -169,9 +171,9 @@ class MpiTransport final : public Transport {
       for (Operation& operation : active_) operation.done.set_exception(failure_);
     }
     work_arrived_.wait(lock, [&] { return exit_code_.has_value(); });
-    if (exit_code_ != 0) MPI_Abort(MPI_COMM_WORLD, *exit_code_);
-    MPI_Comm_free(&questions_channel_);
-    MPI_Finalize();
+    if (exit_code_ != 0) mpi().Abort(MPI_COMM_WORLD, *exit_code_);
+    mpi().Comm_free(&questions_channel_);
+    mpi().Finalize();
   }
 
   void poll_until_stopped() {
@@ -195,7 +197,7 @@ class MpiTransport final : public Transport {
   static bool completes(Operation& operation) {
     int over = 0;
     std::array<MPI_Status, 2> statuses{};
-    check(MPI_Testall(2, operation.requests.data(), &over, statuses.data()));
+    check(mpi().Testall(2, operation.requests.data(), &over, statuses.data()));
     if (over != 0) operation.done.set_value(std::move(operation.result));
     return over != 0;
   }
@@ -207,15 +209,15 @@ class MpiTransport final : public Transport {
       MPI_Status status;
       if (arrival_ == MPI_REQUEST_NULL) {
         MPI_Message message = MPI_MESSAGE_NULL;
-        check(MPI_Improbe(MPI_ANY_SOURCE, kQuestionTag, questions_channel_, &found, &message,
-                          &status));
+        check(mpi().Improbe(MPI_ANY_SOURCE, kQuestionTag, questions_channel_, &found, &message,
+                            &status));
         if (found == 0) return any;
         int bytes = 0;
-        check(MPI_Get_count(&status, MPI_BYTE, &bytes));
+        check(mpi().Get_count(&status, MPI_BYTE, &bytes));
         arriving_ = {.from = static_cast<unsigned>(status.MPI_SOURCE), .content = Message(bytes)};
-        check(MPI_Imrecv(arriving_.content.data(), bytes, MPI_BYTE, &message, &arrival_));
+        check(mpi().Imrecv(arriving_.content.data(), bytes, MPI_BYTE, &message, &arrival_));
       }
-      check(MPI_Test(&arrival_, &found, &status));
+      check(mpi().Test(&arrival_, &found, &status));
       if (found == 0) return any;
       const std::scoped_lock lock(mutex_);
       questions_.push_back(std::exchange(arriving_, {}));
@@ -246,6 +248,11 @@ class MpiTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> start_mpi() { return std::make_unique<MpiTransport>(); }
+std::unique_ptr<Transport> start_mpi() {
+  // ginex has said why by the time that it aborts.
+  ::setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);
+  mpi();
+  return std::make_unique<MpiTransport>();
+}
 
 }  // namespace ginex
