@@ -10,9 +10,15 @@ subdir('ingest')
 
 subdir('sample')
 
+subdir('plan')
+
 subdir('partition')
 
 subdir('cluster')
+
+subdir('gather')
+
+subdir('loader')
 
 subdir('model')
 

@@ -18,6 +18,10 @@ subdir('dataset')
 
 subdir('sample')
 
+subdir('plan')
+
+subdir('loader')
+
 subdir('model')
 
 foreach name, suite : suites

@@ -52,8 +52,10 @@ Bytes ListReader::read(std::span<GrowingBatch> batches, WorkerPool& pool) {
   wanted_.clear();
   pool.run(batches.size(), [&](std::size_t index) { mark_blocks(batches[index]); });
   const Bytes delivered = reader_.scan(wanted_, [&](const RowPiece& piece) {
-    pool.run(batches.size(),
-             [&](std::size_t index) { draw_from(piece, batches[index], cursors_[index]); });
+    pool.run(
+        batches.size(),
+        [&](std::size_t index) { draw_from(piece, batches[index], cursors_[index]); },
+        Priority::gather);
   });
   for (Cursor& cursor : cursors_) flush(cursor);
   return delivered;

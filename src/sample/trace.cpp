@@ -59,9 +59,7 @@ Mapped<SampledBatch> Trace::map(std::size_t batch) const {
   const BatchShape& sizes = shape(batch);
   Mapped<std::span<const std::uint32_t>> words =
       blocks_.map<std::uint32_t>(entries_[batch].start, words_of(sizes));
-  const auto take = [&](std::uint64_t count) {
-    return std::exchange(words.view, words.view.subspan(count)).first(count);
-  };
+  const auto take = [&](std::uint64_t count) { return take_front(words.view, count); };
   SampledBatch view{.descriptor = descriptor(batch)};
   view.input = {.rows = take(sizes.rows),
                 .offsets = take(sizes.rows + 1),

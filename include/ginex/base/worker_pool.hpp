@@ -6,8 +6,9 @@
 
 namespace ginex {
 
-/// Workers take the model's tasks before those that prepare later batches.
-enum class Priority { model, gather, background };
+/// The order in which workers take tasks. Those that empty read buffers come first, since the
+/// device stands still until they have; then the model's; then those that prepare later batches.
+enum class Priority { gather, model, background };
 
 /// The threads that do all the computing. Any thread may call it, several at once.
 class WorkerPool {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "ginex/base/buffer.hpp"
 #include "ginex/storage/file.hpp"
@@ -30,5 +31,11 @@ struct Mapped {
   Mapping mapping;
   View view;
 };
+
+/// Splits the first `count` elements off `rest`.
+template <class T>
+std::span<T> take_front(std::span<T>& rest, std::size_t count) {
+  return std::exchange(rest, rest.subspan(count)).first(count);
+}
 
 }  // namespace ginex

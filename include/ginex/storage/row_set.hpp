@@ -20,6 +20,7 @@ class RowSet {
 
   bool contains(Row row) const { return ((words_[row / 64] >> (row % 64)) & 1U) != 0; }
   void insert(Row row) { words_[row / 64] |= std::uint64_t{1} << (row % 64); }
+  void erase(Row row) { words_[row / 64] &= ~(std::uint64_t{1} << (row % 64)); }
 
   /// Several threads may call this at once.
   void insert_shared(Row row);

@@ -1,0 +1,57 @@
+#include "feed.hpp"
+
+namespace ginex {
+
+LoadCosts& LoadCosts::operator+=(const LoadCosts& other) {
+  sample_seconds += other.sample_seconds;
+  inspect_seconds += other.inspect_seconds;
+  read_seconds += other.read_seconds;
+  rows_needed += other.rows_needed;
+  rows_read += other.rows_read;
+  rows_remote += other.rows_remote;
+  bytes_read += other.bytes_read;
+  bytes_written += other.bytes_written;
+  return *this;
+}
+
+LoadCosts share_of(const LoadCosts& costs, std::size_t index, std::size_t count) {
+  const auto whole = [&](std::uint64_t total) { return total / count + (index < total % count ? 1 : 0); };
+  const auto parts = static_cast<double>(count);
+  return {.sample_seconds = costs.sample_seconds / parts,
+          .inspect_seconds = costs.inspect_seconds / parts,
+          .read_seconds = costs.read_seconds / parts,
+          .bytes_read = whole(costs.bytes_read),
+          .bytes_written = whole(costs.bytes_written)};
+}
+
+FoldOutputs::FoldOutputs(const Consumer& consumer, const BatchShape& shape, std::uint32_t count)
+    : consumer_(consumer) {
+  if (consumer.fold == nullptr) return;
+  for (std::uint32_t made = 0; made < count; ++made) {
+    add(Buffer<std::byte>(consumer.fold->output_bytes(shape)));
+    if (consumer.pin) consumer.pin(items().back());
+  }
+}
+
+FoldOutputs::~FoldOutputs() {
+  if (!consumer_.unpin) return;
+  for (Buffer<std::byte>& output : items()) consumer_.unpin(output);
+}
+
+FoldedBatch::FoldedBatch(const TracedBatch& traced, const RowFold& fold, FoldOutputs& outputs)
+    : output(outputs.borrow()) {
+  Mapped<SampledBatch> sample = traced.map();
+  mapping = std::move(sample.mapping);
+  batch.sample = std::move(sample.view);
+  batch.folded = std::span(*output).first(fold.output_bytes(traced.shape()));
+}
+
+Bytes SharedSource::scan(const RowSet& wanted, const PieceVisitor& visit) {
+  const std::scoped_lock lock(mutex_);
+  return source_.scan(wanted, [&](const RowPiece& piece) {
+    if (cancelled_) throw Cancelled();
+    visit(piece);
+  });
+}
+
+}  // namespace ginex

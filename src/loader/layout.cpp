@@ -1,0 +1,305 @@
+#include "layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+#include <vector>
+
+#include "ginex/base/error.hpp"
+#include "ginex/base/log.hpp"
+#include "ginex/gather/planned_rows.hpp"
+#include "ginex/plan/planner.hpp"
+#include "ginex/sample/vip.hpp"
+#include "traffic.hpp"
+
+namespace ginex {
+namespace {
+
+/// A written byte costs the time of two that are read, and wears the SSD besides.
+constexpr double kWriteCost = 3;
+
+constexpr Bytes kReadBufferShare = 64;
+constexpr std::uint32_t kLargestWindow = 1024;
+
+/// Batches beyond whole rounds of phases only cushion the sweep against an uneven model.
+constexpr std::uint32_t kSweepCushion = 4;
+
+double cost_of(const Layout& layout) { return layout.bytes_read + kWriteCost * layout.bytes_written; }
+
+/// Leaves as much room above the largest batch as there is between it and the median.
+BatchShape with_headroom(std::span<const TracedBatch> batches, const BatchShape& at_least) {
+  const auto size_for = [&](const auto& size_of) {
+    std::vector<std::uint64_t> sizes;
+    for (const TracedBatch& batch : batches) sizes.push_back(size_of(batch.shape()));
+    std::ranges::sort(sizes);
+    const std::uint64_t most = sizes.back();
+    const std::uint64_t spread = sizes.size() < 16 ? most : most - sizes[sizes.size() / 2];
+    return most + std::min(spread, most / 8);
+  };
+  BatchShape shape{.rows = size_for([](const BatchShape& one) { return one.rows; })};
+  for (std::size_t layer = 0; layer < batches.front().shape().targets.size(); ++layer) {
+    shape.targets.push_back(size_for([&](const BatchShape& one) { return one.targets[layer]; }));
+    shape.edges.push_back(size_for([&](const BatchShape& one) { return one.edges[layer]; }));
+  }
+  shape.widen(at_least);
+  return shape;
+}
+
+Bytes pack_allowance(const LoaderOptions& options) {
+  if (options.scratch_size) return *options.scratch_size;
+  std::filesystem::path folder = std::filesystem::absolute(options.scratch);
+  while (!std::filesystem::exists(folder)) folder = folder.parent_path();
+  return std::filesystem::space(folder).available / 2;
+}
+
+/// The memory that each layout takes, for one request and shape.
+class Sizes {
+ public:
+  Sizes(const LoadRequest& request, const BatchShape& shape)
+      : request_(request),
+        shape_(shape),
+        nodes_(request.graph.nodes()),
+        row_bytes_(request.graph.dataset().info().features.row_bytes()),
+        step_bytes_(request.consumer.step_memory ? request.consumer.step_memory(shape) : 0) {}
+
+  Bytes row_bytes() const { return row_bytes_; }
+
+  /// The cache that the user asked for, if they did.
+  std::optional<Slot> given_rows() const {
+    if (request_.options.policy == CachePolicyKind::none) return 0;
+    const std::optional<CacheSize>& size = request_.options.feature_size;
+    if (!size) return std::nullopt;
+    return static_cast<Slot>(size->rows_held(nodes_, row_bytes_));
+  }
+
+  /// With the least of everything.
+  Layout smallest(ReadStrategy strategy) const {
+    return {.shape = shape_,
+            .strategy = strategy,
+            .cache_rows = strategy == ReadStrategy::sweep ? 0 : given_rows().value_or(0),
+            .read_buffer_bytes = RowReader::least_memory(row_bytes_)};
+  }
+
+  MemoryNeeds needs(const Layout& layout) const {
+    const RowFold* fold = request_.consumer.fold;
+    const Bytes batch_bytes = Trace::mapped_bytes(shape_) + (fold != nullptr ? round_up(fold->output_bytes(shape_), kPageBytes) : 0);
+    const Bytes reading = layout.read_buffer_bytes + 3 * RowSet::memory_needed(nodes_) + kMiB;
+    if (layout.strategy == ReadStrategy::sweep) {
+      return {{"the model's step", step_bytes_}, {"reading", reading}, {"batches in flight", layout.window * batch_bytes}};
+    }
+    const CachePolicyKind policy = request_.options.policy;
+    Bytes cache = FeatureCache::memory_needed(layout.cache_rows, row_bytes_);
+    // VIP is worked out while the cache is still empty.
+    if (layout.cache_rows > 0 && (policy == CachePolicyKind::vip || policy == CachePolicyKind::degree)) {
+      cache = std::max(cache, scoring_memory(nodes_));
+    }
+    const Bytes packing = layout.read_buffer_bytes + layout.window * PackFile::write_buffer_bytes(row_bytes_);
+    return {{"the model's step", step_bytes_},
+            {"reading", reading + layout.window * kCollectingBytes + (layout.strategy == ReadStrategy::packed ? packing : 0)},
+            {"batches in flight", (fold != nullptr ? kFoldOutputs : 1) * batch_bytes + Plan::mapped_bytes(shape_.rows)},
+            {"planning", Planner::memory_needed(policy, nodes_, layout.cache_rows, shape_.rows)},
+            {"rows that wait for their batch", 2 * layout.waiting_bytes},
+            {"the feature cache (cache.feature_size)", cache}};
+  }
+
+ private:
+  const LoadRequest& request_;
+  BatchShape shape_;
+  Row nodes_;
+  Bytes row_bytes_;
+  Bytes step_bytes_;
+};
+
+/// Works out the best layout under each strategy.
+class Designer {
+ public:
+  Designer(const LoadRequest& request, const Division& division, std::span<const TracedBatch> batches,
+           const Layout& previous)
+      : request_(request),
+        sizes_(request, with_headroom(batches, previous.shape)),
+        free_(division.rest.free()),
+        longest_window_(std::min(division.superbatch_size, kLargestWindow)),
+        kept_rows_(previous.cache_rows > 0 ? std::optional(previous.cache_rows) : std::nullopt),
+        traffic_(counted(batches)) {}
+
+  /// Adds those that fit.
+  void add_layouts(ReadStrategy strategy, std::vector<Layout>& layouts) const {
+    Layout layout = sizes_.smallest(strategy);
+    if (!fits(layout)) return;
+    grow(layout, &Layout::read_buffer_bytes, std::min(free_ / kReadBufferShare, RowReader::ample_memory(sizes_.row_bytes())));
+    if (strategy == ReadStrategy::sweep) {
+      layouts.push_back(swept(layout));
+    } else if (strategy == ReadStrategy::window) {
+      for (const Bytes eighths : {1, 2, 4, 6}) layouts.push_back(windowed(layout, spare(layout) / 8 * eighths));
+    } else {
+      layouts.push_back(streamed(layout));
+    }
+  }
+
+  Layout finished(Layout layout) const {
+    layout.needs = sizes_.needs(layout);
+    return layout;
+  }
+
+  [[noreturn]] void refuse(ReadStrategy strategy) const { refuse_rest(request_, sizes_.needs(sizes_.smallest(strategy))); }
+
+  /// Whether the config leaves open that there is no cache at all.
+  bool may_go_without_cache() const {
+    const std::optional<Slot> given = sizes_.given_rows();
+    return given ? *given == 0 : request_.options.policy == CachePolicyKind::belady;
+  }
+
+ private:
+  Traffic counted(std::span<const TracedBatch> batches) const {
+    const Bytes counts = request_.graph.nodes() + sizeof(Row) * sizes_.smallest({}).shape.rows;
+    if (counts > free_) refuse(ReadStrategy::direct);
+    return {batches, request_.graph.nodes(), sizes_.row_bytes(), request_.consumer.held_rows};
+  }
+
+  bool fits(const Layout& layout) const { return total_bytes(sizes_.needs(layout)) <= free_; }
+  Bytes spare(const Layout& layout) const { return free_ - total_bytes(sizes_.needs(layout)); }
+
+  /// Raises one field of a layout that fits, towards `most`, as far as it still fits.
+  template <class Size>
+  void grow(Layout& layout, Size Layout::* field, std::uint64_t most) const {
+    const auto sizes = std::views::iota(std::uint64_t{layout.*field}, std::max<std::uint64_t>(most, layout.*field) + 1);
+    const auto too_large = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
+      layout.*field = static_cast<Size>(size);
+      return fits(layout);
+    });
+    layout.*field = static_cast<Size>(*std::ranges::prev(too_large));
+  }
+
+  /// Gives an `auto` cache what is left.
+  void grow_cache(Layout& layout) const {
+    if (sizes_.given_rows()) return;
+    const Row nodes = request_.graph.nodes();
+    grow(layout, &Layout::cache_rows, kept_rows_.value_or(nodes));
+    if (layout.cache_rows == nodes || layout.cache_rows == kept_rows_) return;
+    // Few significant bits, so that a plan staged under `memory: auto` still matches a little later.
+    layout.cache_rows = static_cast<Slot>(round_down(layout.cache_rows, std::max(std::bit_floor(layout.cache_rows) / 32, 1U)));
+  }
+
+  double batches_in_run() const { return static_cast<double>(request_.schedule.size()); }
+
+  void foresee(Layout& layout, double window) const {
+    const double misses = traffic_.misses(layout.cache_rows);
+    const double filled = std::min<double>(layout.cache_rows, traffic_.misses(0) * batches_in_run());
+    window = std::clamp(window, 1.0, batches_in_run());
+    layout.bytes_read = traffic_.scan_cost(misses, window) / window + traffic_.scan_cost(filled) / batches_in_run();
+    if (layout.strategy == ReadStrategy::packed) {
+      layout.bytes_written = misses * static_cast<double>(sizes_.row_bytes());
+      layout.bytes_read += layout.bytes_written;
+    }
+  }
+
+  double batches_that_fit(const Layout& layout, Bytes room) const {
+    const double batch_bytes = traffic_.misses(layout.cache_rows) * static_cast<double>(sizes_.row_bytes());
+    return std::min<double>(layout.window, static_cast<double>(room) / std::max(batch_bytes, 1.0));
+  }
+
+  Layout windowed(Layout layout, Bytes waiting) const {
+    const Bytes whole_window = longest_window_ * room_for_misses(layout.shape.rows, sizes_.row_bytes());
+    grow(layout, &Layout::window, longest_window_);
+    grow(layout, &Layout::waiting_bytes, std::min(waiting / 2, whole_window));
+    grow_cache(layout);
+    grow(layout, &Layout::waiting_bytes, whole_window);
+    foresee(layout, batches_that_fit(layout, layout.waiting_bytes));
+    return layout;
+  }
+
+  /// `direct` and `packed`. A consumer without a fold passes over its rows several times, so they
+  /// are read ahead into memory where there is room.
+  Layout streamed(Layout layout) const {
+    if (layout.strategy == ReadStrategy::packed) {
+      layout.pack_bytes = pack_allowance(request_.options) / 2;
+      grow(layout, &Layout::window, std::min<Bytes>(longest_window_, spare(layout) / 4 / PackFile::write_buffer_bytes(sizes_.row_bytes())));
+    }
+    if (request_.consumer.fold == nullptr) {
+      const Bytes room = sizes_.given_rows() ? spare(layout) : spare(layout) / 2;
+      grow(layout, &Layout::waiting_bytes, std::min(room / 2, room_for_misses(layout.shape.rows, sizes_.row_bytes())));
+    }
+    grow_cache(layout);
+    foresee(layout, batches_that_fit(layout, layout.pack_bytes));
+    return layout;
+  }
+
+  // An output comes free when its batch has been once around, and its next batch then waits for its
+  // own phase.
+  Layout swept(Layout layout) const {
+    grow(layout, &Layout::window, std::min<std::uint64_t>(kLargestWindow, request_.schedule.size()));
+    const std::uint32_t beyond = layout.window % kPhases;
+    if (layout.window > kPhases && layout.window < request_.schedule.size()) {
+      const std::uint32_t rounds = (layout.window - 1) / kPhases;
+      layout.window = std::min(layout.window, rounds * kPhases + kSweepCushion);
+    }
+    const std::uint32_t phases = kPhases + (beyond == 0 ? kPhases : layout.window % kPhases);
+    foresee(layout, 1.0 * layout.window * kPhases / phases);
+    return layout;
+  }
+
+  const LoadRequest& request_;
+  Sizes sizes_;
+  Bytes free_;
+  std::uint32_t longest_window_;
+  std::optional<Slot> kept_rows_;
+  Traffic traffic_;
+};
+
+/// The strategy asked for, where it can be had.
+ReadStrategy possible_strategy(const LoadRequest& request) {
+  const ReadStrategy asked = request.options.strategy;
+  if (asked == ReadStrategy::sweep && request.consumer.fold == nullptr) {
+    throw UsageError(
+        "io.strategy is \"sweep\", which needs a first layer that only sums its rows: not gat, and "
+        "rows at most four times model.hidden wide. Set io.strategy to \"auto\".");
+  }
+  if (asked == ReadStrategy::packed && pack_allowance(request.options) == 0) {
+    note_once("io.scratch_size leaves no room for packs, so io.strategy is \"window\".");
+    return ReadStrategy::window;
+  }
+  return asked;
+}
+
+}  // namespace
+
+bool Layout::has_room_for(std::span<const TracedBatch> batches) const {
+  return std::ranges::all_of(batches, [&](const TracedBatch& batch) { return shape.covers(batch.shape()); });
+}
+
+LoaderChoices choices_of(const Division& division, const Layout& layout) {
+  return {.strategy = layout.strategy,
+          .cache_rows = layout.cache_rows,
+          .superbatch_size = division.superbatch_size,
+          .window = layout.window,
+          .neighbor_cache_bytes = division.neighbor_cache_bytes};
+}
+
+Layout choose_layout(const LoadRequest& request, const Division& division,
+                     std::span<const TracedBatch> batches, const Layout& previous) {
+  const ReadStrategy asked = possible_strategy(request);
+  const Designer designer(request, division, batches, previous);
+  std::vector<Layout> layouts;
+  if (asked != ReadStrategy::automatic) {
+    designer.add_layouts(asked, layouts);
+    if (layouts.empty()) designer.refuse(asked);
+  } else {
+    designer.add_layouts(ReadStrategy::window, layouts);
+    designer.add_layouts(ReadStrategy::direct, layouts);
+    if (pack_allowance(request.options) > 0) designer.add_layouts(ReadStrategy::packed, layouts);
+    const bool all_cached = !layouts.empty() && layouts.front().cache_rows == request.graph.nodes();
+    if (request.consumer.fold != nullptr && designer.may_go_without_cache() && !all_cached) {
+      designer.add_layouts(ReadStrategy::sweep, layouts);
+    }
+    if (layouts.empty()) designer.refuse(ReadStrategy::direct);
+  }
+  return designer.finished(*std::ranges::min_element(layouts, {}, cost_of));
+}
+
+MemoryNeeds least_feed_needs(const LoadRequest& request, const BatchShape& shape) {
+  const Sizes sizes(request, shape);
+  const ReadStrategy asked = request.options.strategy;
+  return sizes.needs(sizes.smallest(asked == ReadStrategy::automatic ? ReadStrategy::direct : asked));
+}
+
+}  // namespace ginex

@@ -1,0 +1,101 @@
+#include "ginex/loader/loader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "feed.hpp"
+#include "ginex/base/log.hpp"
+
+namespace ginex {
+
+/// One thread samples all the while. The feed after it is laid out for the largest batch so far; a
+/// larger one lets it run dry, and it is laid out anew.
+class Loader::State {
+ public:
+  State(LoadRequest request, std::uint64_t first)
+      : request_(std::move(request)), division_(divide_memory(request_)), superbatches_(request_, division_) {
+    sampling_.start([this, first] { sample_all(first); });
+  }
+
+  // The feed's first stage may be waiting for a superbatch.
+  ~State() { sampled_.fail(std::make_exception_ptr(Cancelled())); }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  Batch* next() {
+    while (true) {
+      if (Batch* batch = feed_ ? feed_->next() : nullptr) return batch;
+      feed_.reset();
+      if (!held_back_) held_back_ = sampled_.pop();
+      if (!held_back_) return nullptr;
+      start_feed(*held_back_);
+    }
+  }
+
+  const LoaderChoices& choices() const { return choices_; }
+
+ private:
+  void sample_all(std::uint64_t position) {
+    while (position < request_.schedule.size()) {
+      sampled_.wait_for_room();
+      Superbatch superbatch = superbatches_.at(position, request_.schedule.size(), Keep::no);
+      position += superbatch.batches.size();
+      sampled_.push(std::move(superbatch));
+    }
+    sampled_.finish();
+  }
+
+  std::optional<Superbatch> next_superbatch() {
+    if (!held_back_) held_back_ = sampled_.pop();
+    if (held_back_ && !layout_.has_room_for(held_back_->batches)) return std::nullopt;
+    return std::exchange(held_back_, std::nullopt);
+  }
+
+  void start_feed(const Superbatch& first) {
+    features_.reset();
+    layout_ = choose_layout(request_, division_, first.batches, layout_);
+    const bool sweeps = layout_.strategy == ReadStrategy::sweep;
+    if (cache_ && (sweeps || cache_->planning.capacity() != layout_.cache_rows)) cache_.reset();
+    features_ = std::make_unique<RowReader>(request_.graph.dataset().features(), request_.options.engine, layout_.read_buffer_bytes);
+    choices_ = choices_of(division_, layout_);
+    choices_.engine = features_->engine();
+    if (layout_.strategy == ReadStrategy::packed) {
+      const double total = layout_.bytes_written * static_cast<double>(request_.schedule.size());
+      note(fmt::format("Packing rows will write about {} to {}. To spare the SSD, set io.scratch_size to 0.",
+                       format_size(static_cast<Bytes>(total)), request_.options.scratch.string()));
+    }
+
+    FeedContext context{.request = request_, .layout = layout_, .features = *features_, .next_superbatch = [this] { return next_superbatch(); }};
+    if (!sweeps && !cache_) cache_ = std::make_unique<PlannedCache>(request_, layout_.cache_rows);
+    feed_ = sweeps ? make_sweep_feed(std::move(context)) : make_cached_feed(std::move(context), *cache_);
+  }
+
+  LoadRequest request_;
+  Division division_;
+  Superbatches superbatches_;
+  BoundedQueue<Superbatch> sampled_{1};
+  Stages sampling_{[this](const std::exception_ptr& failure) {
+    sampled_.fail(failure);
+    superbatches_.cancel();
+  }};
+
+  std::optional<Superbatch> held_back_;  ///< The feed's while there is one.
+  Layout layout_;
+  LoaderChoices choices_;
+  std::unique_ptr<RowReader> features_;
+  std::unique_ptr<PlannedCache> cache_;
+  std::unique_ptr<Feed> feed_;
+};
+
+Loader::Loader(LoadRequest request, std::uint64_t first)
+    : state_(std::make_unique<State>(std::move(request), first)) {}
+
+Loader::~Loader() = default;
+
+Batch* Loader::next() { return state_->next(); }
+
+LoaderChoices Loader::choices() const { return state_->choices(); }
+
+}  // namespace ginex

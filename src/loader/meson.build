@@ -1,0 +1,17 @@
+loader = declare_dependency(
+  dependencies: gather,
+  link_with: static_library(
+    'loader',
+    'cached_feed.cpp',
+    'division.cpp',
+    'feed.cpp',
+    'layout.cpp',
+    'loader.cpp',
+    'planning.cpp',
+    'staging.cpp',
+    'superbatches.cpp',
+    'sweep_feed.cpp',
+    'traffic.cpp',
+    dependencies: gather,
+  ),
+)

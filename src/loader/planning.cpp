@@ -1,0 +1,106 @@
+#include "planning.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/log.hpp"
+#include "ginex/base/stopwatch.hpp"
+
+namespace ginex {
+namespace {
+
+PlannerOptions planner_options(const LoadRequest& request, CachePolicyKind policy, Slot capacity) {
+  return {.policy = policy,
+          .rows = request.graph.nodes(),
+          .capacity = capacity,
+          .held = request.consumer.held_rows,
+          .scratch = request.options.scratch,
+          .scores = [&request](CachePolicyKind kind) {
+            return kind == CachePolicyKind::vip ? inclusion_probabilities(request.graph, workload_of(request), request.pool)
+                                                : out_degrees(request.graph, request.pool);
+          }};
+}
+
+std::string first_state(CachePolicyKind policy, Slot capacity, const RowSet* held) {
+  Checksum checksum;
+  checksum.add(fmt::format("{} {}", name_of(policy), capacity));
+  if (held != nullptr) {
+    for (Row row = held->next(0); row < held->universe(); row = held->next(row + 1)) {
+      checksum.add(std::as_bytes(std::span(&row, 1)));
+    }
+  }
+  return format_checksum(checksum.value());
+}
+
+Accesses accesses_of(std::span<const TracedBatch> batches) {
+  return {.batches = batches.size(), .rows = [batches](std::size_t batch) { return batches[batch].map_rows(); }};
+}
+
+}  // namespace
+
+Planning::Planning(const LoadRequest& request, CachePolicyKind policy, Slot capacity)
+    : request_(request),
+      policy_(policy),
+      capacity_(capacity),
+      planner_(planner_options(request, policy, capacity), request.pool),
+      prints_(request),
+      state_(first_state(policy, capacity, request.consumer.held_rows)) {
+  for (const std::filesystem::path& folder : staged_folders(request, "plan-")) staged_.insert(folder);
+}
+
+std::filesystem::path Planning::folder_of(const std::string& fingerprint) const {
+  return request_.options.scratch / ("plan-" + fingerprint);
+}
+
+std::vector<PlannedBatches> Planning::plan(const Superbatch& superbatch, Keep keep) {
+  std::vector<PlannedBatches> plans;
+  for (std::span<const TracedBatch> left = superbatch.batches; !left.empty();) {
+    const Stopwatch watch;
+    PlannedBatches& planned = plans.emplace_back(plan_front(left, keep));
+    planned.costs.inspect_seconds = watch.seconds();
+    left = left.subspan(planned.batches.size());
+  }
+  plans.front().costs += superbatch.costs;
+  return plans;
+}
+
+PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep keep) {
+  // The state after each number of these batches, were they one plan.
+  std::vector<std::string> states = {fingerprint_of(state_)};
+  for (const TracedBatch& batch : batches) states.push_back(prints_.extended(states.back(), batch.descriptor()));
+  // A staged plan that ends early saves a run some work, but is not the plan to stage.
+  const std::size_t shortest = keep == Keep::yes ? batches.size() : 1;
+  std::size_t count = batches.size();
+  while (count >= shortest && !staged_.contains(folder_of(states[count]))) --count;
+  const bool is_staged = count >= shortest;
+  if (is_staged) batches = batches.first(count);
+  state_ = states[batches.size()];
+
+  PlannedBatches planned{.batches = {batches.begin(), batches.end()}};
+  if (is_staged || keep == Keep::yes) planned.folder = folder_of(state_);
+  if (is_staged) {
+    note_once(fmt::format("Taking over the plans staged in {}.", request_.options.scratch.string()));
+    const Artifact artifact = Artifact::open(planned.folder, "plan");
+    artifact.verify();
+    planned.plan = std::make_shared<Plan>(artifact);
+    planner_.follow(*planned.plan, accesses_of(batches));
+    return planned;
+  }
+
+  std::optional<ArtifactWriter> artifact;
+  if (keep == Keep::yes) artifact.emplace(planned.folder, "plan", Overwrite::no);
+  ArraySink sink = artifact ? ArraySink(*artifact) : ArraySink(request_.options.scratch);
+  const Bytes written_before = planner_.bytes_written();
+  planned.plan = std::make_shared<Plan>(planner_.plan(accesses_of(batches), sink));
+  planned.costs.bytes_written = sink.bytes_written() + planner_.bytes_written() - written_before;
+  if (artifact) {
+    artifact->commit(state_, {{"batches", batches.size()},
+                              {"policy", name_of(policy_)},
+                              {"cache_rows", capacity_},
+                              {"rows_read", planned.plan->rows_read()}});
+  }
+  return planned;
+}
+
+}  // namespace ginex

@@ -1,0 +1,122 @@
+#include "ginex/loader/staging.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "ginex/base/progress.hpp"
+#include "layout.hpp"
+#include "planning.hpp"
+
+namespace ginex {
+namespace {
+
+bool is_training(const TracedBatch& batch) { return batch.descriptor().purpose == Purpose::train; }
+
+class Staging {
+ public:
+  explicit Staging(const LoadRequest& request)
+      : request_(request),
+        division_(divide_memory(request)),
+        superbatches_(request, division_),
+        end_(request.schedule.epoch_start(request.schedule.options().epochs) + request.schedule.batches(Purpose::train)) {}
+
+  StagedTraces trace() {
+    StagedTraces traces{.batches = end_};
+    for_each_superbatch("sampling", [&](const Superbatch& superbatch) {
+      traces.folders.push_back(superbatch.folder);
+      for (const TracedBatch& batch : superbatch.batches) {
+        traces.largest.widen(batch.shape());
+        if (is_training(batch)) traces.rows_needed += batch.shape().rows;
+      }
+    });
+    return traces;
+  }
+
+  Inspection inspect() {
+    Inspection inspection{.traces = trace()};
+    const Layout run = lay_out(request_).back();
+    inspection.choices = choices_of(division_, run);
+    inspection.memory = division_.rest.without(run.needs).needs();
+    inspection.foreseen_read = static_cast<Bytes>(run.bytes_read * static_cast<double>(end_));
+    inspection.foreseen_written = static_cast<Bytes>(run.bytes_written * static_cast<double>(end_));
+
+    // Where the run sweeps, the policies are compared on the cache that it would have otherwise.
+    const bool sweeps = run.strategy == ReadStrategy::sweep;
+    LoadRequest cached = request_;
+    if (sweeps) cached.options.strategy = ReadStrategy::direct;
+    const std::vector<Layout> layouts = lay_out(cached);
+    inspection.cache_rows = layouts.back().cache_rows;
+    for (const std::string_view name : names_of(CachePolicyKind{})) {
+      const CachePolicyKind policy = choice_named<CachePolicyKind>(name).value_or(CachePolicyKind::none);
+      const bool is_run = policy == request_.options.policy && !sweeps;
+      inspection.rows_read[policy] = plan(policy, layouts, is_run ? &inspection.plans : nullptr);
+    }
+    inspection.planned_rows_read = inspection.rows_read[sweeps ? CachePolicyKind::none : request_.options.policy];
+    return inspection;
+  }
+
+ private:
+  void for_each_superbatch(const std::string& label, const std::function<void(const Superbatch&)>& visit) {
+    Progress progress(label, end_, "batches");
+    for (std::uint64_t position = 0; position < end_;) {
+      const Superbatch superbatch = superbatches_.at(position, end_, Keep::yes);
+      visit(superbatch);
+      position += superbatch.batches.size();
+      progress.advance(superbatch.batches.size());
+    }
+  }
+
+  /// The layout that a loader would have at each superbatch.
+  std::vector<Layout> lay_out(const LoadRequest& request) {
+    std::vector<Layout> layouts;
+    Layout layout;
+    for_each_superbatch("sizing", [&](const Superbatch& superbatch) {
+      if (!layout.has_room_for(superbatch.batches)) layout = choose_layout(request, division_, superbatch.batches, layout);
+      layouts.push_back(layout);
+    });
+    return layouts;
+  }
+
+  /// Returns the rows read. With `folders`, the plans are kept.
+  std::uint64_t plan(CachePolicyKind policy, std::span<const Layout> layouts, std::vector<std::filesystem::path>* folders) {
+    std::optional<Planning> planning;
+    std::uint64_t rows_read = 0;
+    for_each_superbatch(fmt::format("planning {}", name_of(policy)), [&](const Superbatch& superbatch) {
+      const Layout& layout = take_front(layouts, 1).front();
+      if (!planning || planning->capacity() != layout.cache_rows) {
+        planning.reset();
+        check_room(policy, layout);
+        planning.emplace(request_, policy, layout.cache_rows);
+      }
+      for (const PlannedBatches& planned : planning->plan(superbatch, folders != nullptr ? Keep::yes : Keep::no)) {
+        rows_read += planned.plan->fill_size();
+        for (std::size_t index = 0; index < planned.batches.size(); ++index) {
+          if (is_training(planned.batches[index])) rows_read += planned.plan->size_of(index).misses;
+        }
+        if (folders != nullptr) folders->push_back(planned.folder);
+      }
+    });
+    return rows_read;
+  }
+
+  void check_room(CachePolicyKind policy, const Layout& layout) const {
+    const Row nodes = request_.graph.nodes();
+    const MemoryNeeds needs = {{"comparing the cache policies",
+                                Planner::memory_needed(policy, nodes, layout.cache_rows, layout.shape.rows) + scoring_memory(nodes)}};
+    if (total_bytes(needs) > division_.rest.free()) refuse_rest(request_, needs);
+  }
+
+  const LoadRequest& request_;
+  Division division_;
+  Superbatches superbatches_;
+  std::uint64_t end_;
+};
+
+}  // namespace
+
+StagedTraces stage_traces(const LoadRequest& request) { return Staging(request).trace(); }
+
+Inspection stage_plans(const LoadRequest& request) { return Staging(request).inspect(); }
+
+}  // namespace ginex

@@ -1,0 +1,146 @@
+#include "superbatches.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/bounded_queue.hpp"
+#include "ginex/base/log.hpp"
+#include "ginex/base/stopwatch.hpp"
+
+namespace ginex {
+
+namespace fs = std::filesystem;
+
+BatchFingerprints::BatchFingerprints(const LoadRequest& request) {
+  const auto print = [&](Purpose purpose, const Fanouts& fanouts) {
+    return fingerprint_of(fmt::format("{} {} {} {}", kSamplerVersion, request.graph.dataset().info().fingerprints.topology,
+                                      request.schedule.fingerprint(purpose), fanouts));
+  };
+  prints_ = {print(Purpose::train, request.options.fanouts), print(Purpose::score, request.options.eval_fanouts)};
+}
+
+std::string BatchFingerprints::extended(const std::string& sequence, const BatchDescriptor& batch) const {
+  return fingerprint_of(fmt::format("{} {} {} {} {} {} {}", sequence, of(batch.purpose), static_cast<int>(batch.purpose),
+                                    batch.epoch, batch.part, batch.index, batch.phase));
+}
+
+std::vector<fs::path> staged_folders(const LoadRequest& request, const std::string& prefix) {
+  std::vector<fs::path> folders;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(request.options.scratch, absent)) {
+    if (entry.path().filename().string().starts_with(prefix)) folders.push_back(entry.path());
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
+
+Workload workload_of(const LoadRequest& request) {
+  const bool trains = request.schedule.batches(Purpose::train) > 0;
+  return {.seeds = request.schedule.rows(trains ? Purpose::train : Purpose::score),
+          .batch_size = request.schedule.options().batch_size,
+          .fanouts = trains ? request.options.fanouts : request.options.eval_fanouts};
+}
+
+Superbatches::Superbatches(const LoadRequest& request, const Division& division)
+    : request_(request),
+      division_(division),
+      prints_(request),
+      lists_(request.graph,
+             {.bytes = division.neighbor_cache_bytes, .policy = request.options.neighbor_policy, .workload = workload_of(request)},
+             request.pool),
+      sampler_(request.graph, lists_,
+               {.sampling = {.seed = request.schedule.options().seed, .fanouts = request.options.fanouts, .eval_fanouts = request.options.eval_fanouts},
+                .engine = request.options.engine,
+                .scratch = request.options.scratch,
+                .memory = division.sampler_bytes},
+               request.pool) {
+  for (const fs::path& folder : staged_folders(request, folder_prefix())) add_staged(folder, false);
+}
+
+void Superbatches::add_staged(const fs::path& folder, bool verified) {
+  const Artifact artifact = Artifact::open(folder, "trace");
+  const bool scores_alike = artifact.details().value("scoring", "") == prints_.of(Purpose::score);
+  const Trace trace(artifact);
+  for (std::size_t index = 0; index < trace.size(); ++index) {
+    if (trace.descriptor(index).purpose == Purpose::train || scores_alike) {
+      staged_batches_[trace.descriptor(index)] = {.trace = staged_.size(), .index = index};
+    }
+  }
+  staged_.push_back({.artifact = artifact, .verified = verified});
+}
+
+std::shared_ptr<const Trace> Superbatches::open(StagedTrace& staged) {
+  if (!staged.verified) {
+    note_once(fmt::format("Taking over the traces staged in {}.", request_.options.scratch.string()));
+    staged.artifact.verify();
+    staged.verified = true;
+  }
+  std::shared_ptr<const Trace> trace = staged.open.lock();
+  if (!trace) staged.open = trace = std::make_shared<Trace>(staged.artifact);
+  return trace;
+}
+
+Superbatch Superbatches::at(std::uint64_t first, std::uint64_t end, Keep keep) {
+  const Stopwatch watch;
+  std::vector<BatchDescriptor> batches;
+  for (std::uint64_t at = first; at < std::min(end, first + division_.superbatch_size); ++at) {
+    batches.push_back(request_.schedule.at(at));
+  }
+  Superbatch superbatch;
+  if (keep == Keep::yes) superbatch.folder = stage(batches, superbatch.costs);
+
+  std::vector<BatchDescriptor> missing = batches;
+  std::erase_if(missing, [&](const BatchDescriptor& batch) { return staged_batches_.contains(batch); });
+  std::shared_ptr<const Trace> fresh;
+  if (!missing.empty()) {
+    ArraySink sink(request_.options.scratch);
+    fresh = std::make_shared<Trace>(sample(missing, sink, superbatch.costs));
+  }
+  for (std::size_t next_fresh = 0; const BatchDescriptor& batch : batches) {
+    const auto staged = staged_batches_.find(batch);
+    superbatch.batches.push_back(staged == staged_batches_.end()
+                                     ? TracedBatch{.trace = fresh, .index = next_fresh++}
+                                     : TracedBatch{.trace = open(staged_[staged->second.trace]), .index = staged->second.index});
+  }
+  superbatch.costs.sample_seconds = watch.seconds();
+  return superbatch;
+}
+
+fs::path Superbatches::stage(std::span<const BatchDescriptor> batches, LoadCosts& costs) {
+  std::string fingerprint;
+  for (const BatchDescriptor& batch : batches) fingerprint = prints_.extended(fingerprint, batch);
+  fs::path folder = request_.options.scratch / (folder_prefix() + fingerprint);
+  if (Artifact::exists(folder)) return folder;
+
+  ArtifactWriter artifact(folder, "trace", Overwrite::no);
+  ArraySink sink(artifact);
+  sample(batches, sink, costs);
+  artifact.commit(fingerprint, {{"batches", batches.size()},
+                                {"first_epoch", batches.front().epoch},
+                                {"seed", request_.schedule.options().seed},
+                                {"batch_size", request_.schedule.options().batch_size},
+                                {"fanouts", request_.options.fanouts},
+                                {"scoring", prints_.of(Purpose::score)}});
+  add_staged(folder, true);
+  return folder;
+}
+
+Trace Superbatches::sample(std::span<const BatchDescriptor> batches, ArraySink& sink, LoadCosts& costs) {
+  TraceWriter writer(sink, request_.options.fanouts.size());
+  try {
+    costs.bytes_read += sampler_.sample(request_.schedule, batches, [&](const SampledBatch& batch) {
+      if (cancelled_) throw Cancelled();
+      writer.add(batch);
+    });
+  } catch (const SamplerOverflow& overflow) {
+    refuse_sampler(request_, overflow.needed);
+  }
+  Trace trace = std::move(writer).finish();
+  costs.bytes_written += sink.bytes_written();
+  return trace;
+}
+
+}  // namespace ginex

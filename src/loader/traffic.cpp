@@ -1,0 +1,47 @@
+#include "traffic.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ginex/storage/row_reader.hpp"
+
+namespace ginex {
+
+Traffic::Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes, const RowSet* held)
+    : batches_(static_cast<double>(std::min(batches.size(), rows_used_.size() - 1))),
+      rows_(rows),
+      row_bytes_(static_cast<double>(row_bytes)) {
+  Buffer<std::uint8_t> uses(rows);
+  for (const TracedBatch& batch : batches.first(static_cast<std::size_t>(batches_))) {
+    const Mapped<std::span<const Row>> mapped = batch.map_rows();
+    for (const Row row : mapped.view) ++uses[row];
+  }
+  for (Row row = 0; row < rows; ++row) {
+    if (held == nullptr || !held->contains(row)) ++rows_used_[uses[row]];
+  }
+}
+
+// The cache is taken to hold the most used rows. A row that was used just once stands for the rows
+// that later batches will use for the first time (Good and Turing's estimate), so it counts as a miss
+// unless there is room for those as well.
+double Traffic::misses(std::uint64_t capacity) const {
+  double missed = 0;
+  for (std::size_t uses = rows_used_.size() - 1; uses > 1; --uses) {
+    const std::uint64_t cached = std::min(capacity, rows_used_[uses]);
+    capacity -= cached;
+    missed += static_cast<double>(uses * (rows_used_[uses] - cached));
+  }
+  const double rare_rows = std::max(static_cast<double>(rows_used_[1] + rows_used_[0]), 1.0);
+  missed += static_cast<double>(rows_used_[1]) * std::max(0.0, 1 - static_cast<double>(capacity) / rare_rows);
+  return missed / batches_;
+}
+
+// Between rows spread at random, a gap is read through or costs a new read, whichever is less.
+double Traffic::scan_cost(double misses, double batches) const {
+  if (misses <= 0) return 0;
+  const double distinct = rows_ * (1 - std::pow(std::max(0.0, 1 - misses / rows_), batches));
+  const double mean_gap = std::max((rows_ - distinct) * row_bytes_ / distinct, 1.0);
+  return distinct * (row_bytes_ - mean_gap * std::expm1(-static_cast<double>(kRandomReadBytes) / mean_gap));
+}
+
+}  // namespace ginex

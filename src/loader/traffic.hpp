@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "ginex/sample/trace.hpp"
+#include "ginex/storage/row_set.hpp"
+
+namespace ginex {
+
+/// Foresees, from how often some sampled batches use each row, what reading them will take.
+class Traffic {
+ public:
+  /// Takes a byte for each row while it counts.
+  Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes, const RowSet* held);
+
+  /// A batch's misses once a cache of that many rows is warm.
+  double misses(std::uint64_t capacity) const;
+
+  /// The cost of reading what `batches` batches of `misses` each need in one scan, in bytes of a
+  /// sequential read.
+  double scan_cost(double misses, double batches = 1) const;
+
+ private:
+  std::array<std::uint64_t, 256> rows_used_{};  ///< By the number of batches that use them.
+  double batches_;
+  double rows_;
+  double row_bytes_;
+};
+
+}  // namespace ginex

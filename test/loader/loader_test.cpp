@@ -1,0 +1,265 @@
+#include "ginex/loader/loader.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <cerrno>
+#include <cstring>
+
+#include "ginex/base/error.hpp"
+#include "ginex/base/random.hpp"
+#include "ginex/loader/staging.hpp"
+#include "ginex/storage/system_calls.hpp"
+#include "support/errors.hpp"
+#include "support/tiny_dataset.hpp"
+#include "support/workspace.hpp"
+
+namespace ginex::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Row kNodes = 6000;
+constexpr std::uint32_t kWidth = 100;
+constexpr Bytes kRowBytes = kWidth * sizeof(float);
+
+/// Chains each target's rows into a hash, so that any other bytes or order give another output.
+class HashingFold final : public RowFold {
+ public:
+  Bytes output_bytes(const BatchShape& shape) const override { return shape.targets[0] * sizeof(std::uint64_t); }
+
+  void start(const SampledBatch& /*batch*/, Lane lane, std::span<std::byte> output) const override {
+    const std::span<std::uint64_t> hashes = view_as<std::uint64_t>(output);
+    for (std::size_t target = lane.index; target < hashes.size(); target += lane.count) hashes[target] = 0;
+  }
+
+  void add(const SampledBatch& batch, const RowChunk& chunk, Lane lane, std::span<std::byte> output) const override {
+    const std::span<std::uint64_t> hashes = view_as<std::uint64_t>(output);
+    for (std::size_t at = chunk.first; at < chunk.first + chunk.rows.size(); ++at) {
+      if (chunk.rows[at - chunk.first] == nullptr) continue;
+      std::uint64_t ends[2];  // NOLINT(*-c-arrays)
+      std::memcpy(&ends[0], chunk.rows[at - chunk.first], 8);
+      std::memcpy(&ends[1], chunk.rows[at - chunk.first] + kRowBytes - 8, 8);
+      for (std::uint32_t use = batch.input.offsets[at]; use < batch.input.offsets[at + 1]; ++use) {
+        const std::uint32_t target = batch.input.uses[use] & ~kOwnRow;
+        if (target % lane.count == lane.index) hashes[target] = mix_bits(hashes[target] ^ ends[0]) + ends[1];
+      }
+    }
+  }
+};
+
+struct Outcome {
+  std::vector<std::vector<std::uint64_t>> batches;
+  LoadCosts training;
+  LoaderChoices choices;
+  bool rows_are_right = true;
+};
+
+struct Fixture {
+  LoadRequest request(Bytes spare = kGiB) {
+    const MemoryBudget budget(total_bytes(MemoryBudget(0, "").needs()) + spare, "memory");
+    return {.graph = graph,
+            .schedule = schedule,
+            .pool = pool,
+            .options = {.fanouts = {4, 3}, .eval_fanouts = {6, 6}, .scratch = temp / "scratch"},
+            .consumer = {.fold = &fold},
+            .budget = budget};
+  }
+
+  /// What a plain read of the features gives.
+  std::vector<std::uint64_t> expected(const SampledBatch& sample, const RowSet* held) const {
+    std::vector<const std::byte*> rows;
+    for (const Row row : sample.input.rows) {
+      const auto* stored = reinterpret_cast<const std::byte*>(&source.features[std::size_t{row} * kWidth]);
+      rows.push_back(held != nullptr && held->contains(row) ? nullptr : stored);
+    }
+    std::vector<std::uint64_t> hashes(sample.nodes.size());
+    fold.add(sample, {.rows = rows}, {}, std::as_writable_bytes(std::span(hashes)));
+    return hashes;
+  }
+
+  /// Without a fold, it makes two passes; in every third batch, neither is marked as the last.
+  std::vector<std::uint64_t> delivered(Batch& batch) const {
+    const std::span<std::uint64_t> folded = view_as<std::uint64_t>(batch.folded);
+    if (batch.rows == nullptr) return {folded.begin(), folded.end()};
+    std::vector<std::uint64_t> hashes;
+    for (const Pass pass : {Pass::more_follow, batch.sample.descriptor.index % 3 == 0 ? Pass::more_follow : Pass::last}) {
+      hashes.assign(batch.sample.nodes.size(), 0);
+      batch.rows->pass(pass, [&](const RowChunk& chunk) {
+        fold.add(batch.sample, chunk, {}, std::as_writable_bytes(std::span(hashes)));
+      });
+    }
+    return hashes;
+  }
+
+  Outcome load(const LoadRequest& request, std::uint64_t first = 0) const {
+    Outcome outcome;
+    Loader loader(request, first);
+    while (Batch* batch = loader.next()) {
+      outcome.batches.push_back(delivered(*batch));
+      outcome.rows_are_right = outcome.rows_are_right && outcome.batches.back() == expected(batch->sample, request.consumer.held_rows);
+      if (batch->sample.descriptor.purpose == Purpose::train) outcome.training += batch->costs;
+    }
+    outcome.choices = loader.choices();
+    return outcome;
+  }
+
+  TempFolder temp;
+  TinyGraph source = random_graph(2, kNodes, 60'000, kWidth, 3);
+  Dataset dataset = write_dataset(temp / "graph", source, 3);
+  Graph graph{dataset};
+  Schedule schedule{{.seed = 1, .batch_size = 100, .epochs = 2, .max_batches = 19}, dataset.split(Split::train), {1, 50, 51, 400, 5999}};
+  WorkerPool pool{4};
+  HashingFold fold;
+};
+
+CacheSize share(double amount) { return {.unit = CacheSize::Unit::share, .amount = amount}; }
+
+template <class T>
+T any_of(Random& random, std::initializer_list<T> choices) {
+  return choices.begin()[random.below(choices.size())];
+}
+
+void choose_storage(LoadRequest& request, Random& random) {
+  using Size = std::optional<CacheSize>;
+  LoaderOptions& options = request.options;
+  options.strategy = static_cast<ReadStrategy>(random.below(names_of(ReadStrategy{}).size()));
+  options.policy = any_of(random, {CachePolicyKind::belady, static_cast<CachePolicyKind>(random.below(5))});
+  options.engine = any_of(random, {IoEngine::aio, IoEngine::pread});
+  options.superbatch_size = any_of<std::optional<std::uint32_t>>(random, {std::nullopt, 1, 7, 19});
+  options.feature_size = any_of<Size>(random, {std::nullopt, share(0), share(0.0002), share(0.1), share(0.4), share(1)});
+  options.neighbor_size = any_of<Size>(random, {std::nullopt, share(0), share(0.3)});
+  options.scratch_size = any_of<std::optional<Bytes>>(random, {std::nullopt, std::nullopt, 1000, 3 * kMiB});
+  if (options.strategy != ReadStrategy::sweep && random.below(3) == 0) request.consumer.fold = nullptr;
+}
+
+/// The limit that a refusal names.
+Bytes limit_named(const std::string& message) {
+  const std::size_t at = message.rfind("memory to ");
+  REQUIRE(at != std::string::npos);
+  return std::stoull(message.substr(at + 10)) * kMiB;
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(Fixture, "storage never changes a batch") {
+  const Outcome reference = load(request());
+  REQUIRE(reference.batches.size() == schedule.size());
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    Random random{RandomKey(seed)};
+    LoadRequest chosen = request(any_of(random, {21 * kMiB, 28 * kMiB, kGiB}));
+    choose_storage(chosen, random);
+    const std::uint64_t first = any_of(random, {0, 0, 23});
+    CAPTURE(seed, name_of(chosen.options.strategy), name_of(chosen.options.policy));
+    const Outcome outcome = load(chosen, first);
+    REQUIRE(outcome.rows_are_right);
+    REQUIRE(std::ranges::equal(outcome.batches, std::span(reference.batches).subspan(first)));
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "rows that the consumer holds are neither delivered nor read") {
+  RowSet held(kNodes);
+  for (Row row = 0; row < kNodes; ++row) {
+    if (row % 3 == 0 || row > 4000) held.insert(row);
+  }
+  LoadRequest chosen = request();
+  chosen.consumer.held_rows = &held;
+  chosen.options.feature_size = share(0);
+  chosen.options.strategy = GENERATE(ReadStrategy::window, ReadStrategy::sweep);
+  const Outcome outcome = load(chosen);
+  CHECK(outcome.rows_are_right);
+  CHECK(outcome.training.rows_read < outcome.training.rows_needed * 2 / 3);
+}
+
+TEST_CASE_METHOD(Fixture, "a loader reads exactly the rows that were planned, staged or not") {
+  schedule = {{.seed = 1, .batch_size = 100, .epochs = 2, .eval_every = 0}, dataset.split(Split::train), {}};
+  LoadRequest chosen = request();
+  chosen.options.policy = GENERATE(CachePolicyKind::belady, CachePolicyKind::lru, CachePolicyKind::vip);
+  chosen.options.feature_size = share(0.1);
+  chosen.options.superbatch_size = 20;
+  const Outcome alone = load(chosen);
+  CHECK(fs::is_empty(temp / "scratch"));
+
+  const Inspection inspection = stage_plans(chosen);
+  CHECK(inspection.cache_rows == kNodes / 10);
+  CHECK(inspection.traces.rows_needed == alone.training.rows_needed);
+  CHECK(inspection.rows_read.at(chosen.options.policy) == alone.training.rows_read);
+  const Outcome staged = load(chosen);
+  CHECK(staged.batches == alone.batches);
+  CHECK(staged.training.rows_read == alone.training.rows_read);
+  CHECK(staged.training.bytes_written == 0);
+}
+
+TEST_CASE_METHOD(Fixture, "a loader goes on from where staged work ends, and ignores other work") {
+  LoadRequest chosen = request();
+  chosen.options.feature_size = share(0.1);
+  const Outcome alone = load(chosen);
+  const Schedule whole = schedule;
+  for (const std::uint64_t seed : {1, 2}) {
+    schedule = {{.seed = seed, .batch_size = 100, .max_batches = 19}, dataset.split(Split::train), {}};
+    stage_plans(chosen);
+  }
+  schedule = whole;
+  const Outcome staged = load(chosen);
+  CHECK(staged.batches == alone.batches);
+  CHECK(staged.training.bytes_written < alone.training.bytes_written * 2 / 3);
+}
+
+TEST_CASE_METHOD(Fixture, "a staged trace lists each batch's distinct rows, seeds first") {
+  const Artifact trace = Artifact::open(stage_traces(request()).folders.at(0));
+  const std::vector<Row> nodes = trace.array("nodes.npy").read_all<Row>();
+  const std::vector<std::int64_t> offsets = trace.array("node_offsets.npy").read_all<std::int64_t>();
+  REQUIRE(offsets.size() == 19 + 1 + 19 + 1);
+  Loader loader(request());
+  for (std::size_t index = 0; index + 1 < offsets.size(); ++index) {
+    const SampledBatch& sample = loader.next()->sample;
+    std::vector<Row> listed(nodes.begin() + offsets[index], nodes.begin() + offsets[index + 1]);
+    CHECK(std::ranges::equal(sample.seeds(), std::span(listed).first(sample.seeds().size())));
+    std::vector<Row> needed(sample.input.rows.begin(), sample.input.rows.end());
+    std::ranges::sort(listed);
+    std::ranges::sort(needed);
+    CHECK(listed == needed);
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "the limit that a refusal names will do") {
+  LoadRequest chosen = request(GENERATE(Bytes{0}, 6 * kMiB, 30 * kMiB));
+  chosen.options.feature_size = share(1);
+  chosen.consumer.step_memory = [](const BatchShape& shape) { return shape.targets[0] * 100 * kKiB; };
+  chosen.budget = MemoryBudget(limit_named(message_of<UsageError>([&] { load(chosen); })), "memory");
+  CHECK(load(chosen).rows_are_right);
+}
+
+TEST_CASE_METHOD(Fixture, "auto caches all that fits, and keeps a cache of a given size") {
+  CHECK(load(request()).choices.cache_rows == kNodes);
+  LoadRequest chosen = request();
+  chosen.options.policy = CachePolicyKind::none;
+  CHECK(load(chosen).choices.strategy != ReadStrategy::packed);
+  chosen.options.policy = CachePolicyKind::belady;
+  chosen.options.feature_size = share(0.01);
+  CHECK(load(chosen).choices.cache_rows == kNodes / 100);
+}
+
+TEST_CASE_METHOD(Fixture, "packs give way on a full disk, and a failing read reaches the consumer") {
+  struct Faults : SystemCalls {
+    int fallocate(int /*descriptor*/, off_t bytes) override { return bytes > 1'000'000 ? -ENOSPC : 0; }
+    ssize_t pread(int descriptor, std::span<std::byte> into, off_t offset) override {
+      return --reads_left < 0 ? -EIO : SystemCalls::pread(descriptor, into, offset);
+    }
+    std::atomic<int> reads_left = 1'000'000;
+  } faults;
+  const ScopedSystemCalls scope(faults);
+  LoadRequest chosen = request();
+  chosen.options.engine = IoEngine::pread;
+  chosen.options.feature_size = share(0.1);
+  chosen.options.strategy = GENERATE(ReadStrategy::packed, ReadStrategy::window, ReadStrategy::sweep);
+  CHECK(load(chosen).rows_are_right);
+  const int reads = 1'000'000 - faults.reads_left;
+  for (const int tenths : {1, 3, 5, 7, 9}) {
+    faults.reads_left = reads * tenths / 10;
+    CHECK_THROWS_AS(load(chosen), RunError);
+  }
+}
+
+}  // namespace ginex::test

@@ -1,0 +1,1 @@
+suites += {'loader': {'sources': files('loader_test.cpp'), 'dependencies': [loader]}}

@@ -1,0 +1,1 @@
+suites += {'plan': {'sources': files('planner_test.cpp'), 'dependencies': [plan]}}
