@@ -9,12 +9,12 @@ namespace {
 class ConfigCommand final : public Command {
  public:
   Help help() const override {
-    return {"config", "Lists the config's keys; with --json, as a JSON Schema",
+    return {"config", "List the config's keys; with --json, as a JSON Schema",
             "ginex config --json > ginex.schema.json"};
   }
 
   void declare(Flags& flags) override {
-    flags.add("--markdown", markdown_, "Prints the keys as a Markdown table");
+    flags.add("--markdown", markdown_, "Print the keys as a Markdown table");
   }
 
   void run(Output output) override {

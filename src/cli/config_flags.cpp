@@ -10,7 +10,7 @@ void ConfigFlags::declare(Flags& flags) {
   flags.add("CONFIG", positional_, "A JSON config; `ginex config` lists its keys");
   flags.add("--config", named_, "The config, in place of CONFIG");
   flags.add_repeated("--set", overrides_,
-                     "Overrides a key: KEY=VALUE, where the value is JSON or else text");
+                     "Override a key: KEY=VALUE, where the value is JSON or else text");
 }
 
 ConfigSource ConfigFlags::source() const {

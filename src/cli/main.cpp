@@ -8,6 +8,8 @@ int main(int argc, char** argv) {
   ginex::Commands commands;
   commands.push_back(ginex::generate_command());
   commands.push_back(ginex::partition_command());
+  commands.push_back(ginex::train_command());
+  commands.push_back(ginex::predict_command());
   commands.push_back(ginex::config_command());
   return ginex::run_command_line(commands, argc, argv);
 }

@@ -1,4 +1,4 @@
-run_needs = [config, dataset, sample, highway_sort, arrow]
+run_needs = [config, loader, model, highway_sort, arrow]
 run = declare_dependency(
   dependencies: run_needs,
   link_with: static_library(
