@@ -38,8 +38,10 @@ class CachedFeed final : public Feed {
       pack_files_.add(nullptr);
     }
     if (layout_.strategy == ReadStrategy::packed) {
-      pack_reader_.emplace(source_.row_bytes(), context_.request.options.engine, layout_.read_buffer_bytes);
-      pack_buffers_ = Buffer<std::byte>(layout_.window * PackFile::write_buffer_bytes(source_.row_bytes()));
+      pack_reader_.emplace(source_.row_bytes(), context_.request.options.engine,
+                           layout_.read_buffer_bytes);
+      pack_buffers_ =
+          Buffer<std::byte>(layout_.window * PackFile::write_buffer_bytes(source_.row_bytes()));
     }
     stages_.start([this] { plan_all(); });
     stages_.start([this] { fetch_all(); });
@@ -60,7 +62,8 @@ class CachedFeed final : public Feed {
         : fetched(std::move(from)),
           sample(fetched.traced.map()),
           batch{.sample = sample.view, .rows = &rows, .costs = fetched.costs},
-          rows(fetched.list.plan->map(fetched.list.batch), fetched.misses, cache, pool, batch.costs.bytes_read) {}
+          rows(fetched.list.plan->map(fetched.list.batch), fetched.misses, cache, pool,
+               batch.costs.bytes_read) {}
 
     Fetched fetched;
     Mapped<SampledBatch> sample;
@@ -77,8 +80,11 @@ class CachedFeed final : public Feed {
   }
 
   void plan_all() {
-    for (planned_.wait_for_room(); const std::optional<Superbatch> superbatch = context_.next_superbatch(); planned_.wait_for_room()) {
-      for (PlannedBatches& planned : cache_.planning.plan(*superbatch, Keep::no)) planned_.push(std::move(planned));
+    for (planned_.wait_for_room();
+         const std::optional<Superbatch> superbatch = context_.next_superbatch();
+         planned_.wait_for_room()) {
+      for (PlannedBatches& planned : cache_.planning.plan(*superbatch, Keep::no))
+        planned_.push(std::move(planned));
     }
     planned_.finish();
   }
@@ -88,12 +94,15 @@ class CachedFeed final : public Feed {
       std::vector<Fetched> batches;
       for (std::size_t index = 0; index < planned->batches.size(); ++index) {
         const TracedBatch& traced = planned->batches[index];
-        Fetched& batch = batches.emplace_back(Fetched{
-            .traced = traced,
-            .list = {.plan = planned->plan, .batch = index, .start = phase_start(traced.descriptor().phase, source_.rows())},
-            .costs = share_of(planned->costs, index, planned->batches.size())});
+        Fetched& batch = batches.emplace_back(
+            Fetched{.traced = traced,
+                    .list = {.plan = planned->plan,
+                             .batch = index,
+                             .start = phase_start(traced.descriptor().phase, source_.rows())},
+                    .costs = share_of(planned->costs, index, planned->batches.size())});
         batch.costs.rows_needed = traced.shape().rows;
         batch.costs.rows_read = batch.list.size();
+        count_remote_misses(batch);
       }
       batches.front().costs += fill(*planned->plan);
       for (std::span<Fetched> left = batches; !left.empty();) {
@@ -107,12 +116,27 @@ class CachedFeed final : public Feed {
     if (plan.fill_size() == 0) return {};
     const Stopwatch watch;
     const Bytes delivered = cache_.rows.fill(source_, plan.map_fill().view, pool_);
-    return {.read_seconds = watch.seconds(), .rows_read = plan.fill_size(), .bytes_read = delivered};
+    LoadCosts costs{
+        .read_seconds = watch.seconds(), .rows_read = plan.fill_size(), .bytes_read = delivered};
+    count_remote(context_.request, plan.map_fill().view, costs);
+    return costs;
+  }
+
+  void count_remote_misses(Fetched& batch) const {
+    if (context_.request.local_rows() == nullptr) return;
+    std::vector<Row> rows;
+    for (std::uint64_t done = 0; done < batch.list.size(); done += rows.size()) {
+      rows.resize(
+          std::min<std::uint64_t>(kCollectingBytes / sizeof(Row), batch.list.size() - done));
+      batch.list.plan->read_misses(batch.list.batch, done, rows);
+      count_remote(context_.request, rows, batch.costs);
+    }
   }
 
   Bytes room_for(std::span<const Fetched> batches) const {
     Bytes room = 0;
-    for (const Fetched& batch : batches) room += room_for_misses(batch.list.size(), source_.row_bytes());
+    for (const Fetched& batch : batches)
+      room += room_for_misses(batch.list.size(), source_.row_bytes());
     return room;
   }
 
@@ -140,24 +164,32 @@ class CachedFeed final : public Feed {
     const std::size_t count = window_size(batches, layout_.window, layout_.waiting_bytes);
     if (count == 0) return 0;
     const std::shared_ptr<Buffer<std::byte>> memory = waiting_.borrow();
-    collect(batches.first(count), memory, [&](std::span<const MissList> lists) { return collect_in_memory(source_, lists, *memory, pool_); });
+    collect(batches.first(count), memory, [&](std::span<const MissList> lists) {
+      return collect_in_memory(source_, lists, *memory, pool_);
+    });
     return count;
   }
 
   std::size_t fetch_into_packs(std::span<Fetched> batches) {
-    std::size_t count = window_size(batches, std::min<std::size_t>(packed_window_, layout_.window), layout_.pack_bytes);
+    std::size_t count = window_size(batches, std::min<std::size_t>(packed_window_, layout_.window),
+                                    layout_.pack_bytes);
     packed_window_ = std::min<std::size_t>(2 * packed_window_, layout_.window);
     if (count == 0 || !pack_reader_) return 0;
     const std::shared_ptr<std::shared_ptr<const File>> file = pack_files_.borrow();
-    if (!*file) *file = std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
+    if (!*file)
+      *file =
+          std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
     for (; count > 0 && !(*file)->reserve(room_for(batches.first(count))); count /= 2) {
       note_once("The scratch folder's disk is nearly full, so fewer batches are packed together.");
       // A reservation that fails may keep the space that it found.
-      *file = std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
+      *file =
+          std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
     }
     if (count == 0) return 0;
     const PackFile packs{.file = *file, .reader = *pack_reader_, .write_buffers = pack_buffers_};
-    collect(batches.first(count), file, [&](std::span<const MissList> lists) { return collect_in_packs(source_, lists, packs, pool_); });
+    collect(batches.first(count), file, [&](std::span<const MissList> lists) {
+      return collect_in_packs(source_, lists, packs, pool_);
+    });
     return count;
   }
 
@@ -167,7 +199,9 @@ class CachedFeed final : public Feed {
     for (const Fetched& batch : batches) lists.push_back(batch.list);
     const Stopwatch watch;
     MissWindow window = scan(lists);
-    const LoadCosts costs{.read_seconds = watch.seconds(), .bytes_read = window.bytes_read, .bytes_written = window.bytes_written};
+    const LoadCosts costs{.read_seconds = watch.seconds(),
+                          .bytes_read = window.bytes_read,
+                          .bytes_written = window.bytes_written};
     for (std::size_t index = 0; index < batches.size(); ++index) {
       batches[index].misses = std::move(window.batches[index]);
       batches[index].loan = loan;
@@ -181,7 +215,8 @@ class CachedFeed final : public Feed {
       Batch& batch = folded->batch;
       batch.costs = fetched->costs;
       const Stopwatch watch;
-      PlannedRows rows(fetched->list.plan->map(fetched->list.batch), fetched->misses, cache_.rows, pool_, batch.costs.bytes_read);
+      PlannedRows rows(fetched->list.plan->map(fetched->list.batch), fetched->misses, cache_.rows,
+                       pool_, batch.costs.bytes_read);
       fold_rows(*fold_, batch.sample, rows, batch.folded, pool_);
       batch.costs.read_seconds += watch.seconds();
       folded_.push(std::move(folded));
@@ -191,10 +226,12 @@ class CachedFeed final : public Feed {
 
   void preload_all() {
     while (std::optional<Fetched> fetched = fetched_.pop()) {
-      if (layout_.strategy != ReadStrategy::window && room_for({&*fetched, 1}) <= layout_.waiting_bytes) {
+      if (layout_.strategy != ReadStrategy::window &&
+          room_for({&*fetched, 1}) <= layout_.waiting_bytes) {
         const std::shared_ptr<Buffer<std::byte>> memory = waiting_.borrow();
         const Stopwatch watch;
-        fetched->misses = misses_preloaded(fetched->misses, source_.row_bytes(), *memory, fetched->costs.bytes_read);
+        fetched->misses = misses_preloaded(fetched->misses, source_.row_bytes(), *memory,
+                                           fetched->costs.bytes_read);
         fetched->loan = memory;
         fetched->costs.read_seconds += watch.seconds();
       }

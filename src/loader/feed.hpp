@@ -50,6 +50,9 @@ std::unique_ptr<Feed> make_sweep_feed(FeedContext context);
 /// Batch `index`'s even share of what `count` batches cost together.
 LoadCosts share_of(const LoadCosts& costs, std::size_t index, std::size_t count);
 
+/// Moves those of `missed` that come from other ranks from `rows_read` to `rows_remote`.
+void count_remote(const LoadRequest& request, std::span<const Row> missed, LoadCosts& costs);
+
 /// Buffers for the consumer's fold, if it has one, pinned while they last.
 class FoldOutputs : public Lender<Buffer<std::byte>> {
  public:

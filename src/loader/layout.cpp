@@ -18,13 +18,18 @@ namespace {
 /// A written byte costs the time of two that are read, and wears the SSD besides.
 constexpr double kWriteCost = 3;
 
+/// A link of 1 Gbit/s against an SSD that reads 1 GB/s.
+constexpr double kRemoteCost = 8;
+
 constexpr Bytes kReadBufferShare = 64;
 constexpr std::uint32_t kLargestWindow = 1024;
 
 /// Batches beyond whole rounds of phases only cushion the sweep against an uneven model.
 constexpr std::uint32_t kSweepCushion = 4;
 
-double cost_of(const Layout& layout) { return layout.bytes_read + kWriteCost * layout.bytes_written; }
+double cost_of(const Layout& layout) {
+  return layout.bytes_read + kWriteCost * layout.bytes_written + kRemoteCost * layout.bytes_remote;
+}
 
 /// Leaves as much room above the largest batch as there is between it and the median.
 BatchShape with_headroom(std::span<const TracedBatch> batches, const BatchShape& at_least) {
@@ -82,21 +87,29 @@ class Sizes {
 
   MemoryNeeds needs(const Layout& layout) const {
     const RowFold* fold = request_.consumer.fold;
-    const Bytes batch_bytes = Trace::mapped_bytes(shape_) + (fold != nullptr ? round_up(fold->output_bytes(shape_), kPageBytes) : 0);
+    const Bytes batch_bytes =
+        Trace::mapped_bytes(shape_) +
+        (fold != nullptr ? round_up(fold->output_bytes(shape_), kPageBytes) : 0);
     const Bytes reading = layout.read_buffer_bytes + 3 * RowSet::memory_needed(nodes_) + kMiB;
     if (layout.strategy == ReadStrategy::sweep) {
-      return {{"the model's step", step_bytes_}, {"reading", reading}, {"batches in flight", layout.window * batch_bytes}};
+      return {{"the model's step", step_bytes_},
+              {"reading", reading},
+              {"batches in flight", layout.window * batch_bytes}};
     }
     const CachePolicyKind policy = request_.options.policy;
     Bytes cache = FeatureCache::memory_needed(layout.cache_rows, row_bytes_);
     // VIP is worked out while the cache is still empty.
-    if (layout.cache_rows > 0 && (policy == CachePolicyKind::vip || policy == CachePolicyKind::degree)) {
+    if (layout.cache_rows > 0 &&
+        (policy == CachePolicyKind::vip || policy == CachePolicyKind::degree)) {
       cache = std::max(cache, scoring_memory(nodes_));
     }
-    const Bytes packing = layout.read_buffer_bytes + layout.window * PackFile::write_buffer_bytes(row_bytes_);
+    const Bytes packing =
+        layout.read_buffer_bytes + layout.window * PackFile::write_buffer_bytes(row_bytes_);
     return {{"the model's step", step_bytes_},
-            {"reading", reading + layout.window * kCollectingBytes + (layout.strategy == ReadStrategy::packed ? packing : 0)},
-            {"batches in flight", (fold != nullptr ? kFoldOutputs : 1) * batch_bytes + Plan::mapped_bytes(shape_.rows)},
+            {"reading", reading + layout.window * kCollectingBytes +
+                            (layout.strategy == ReadStrategy::packed ? packing : 0)},
+            {"batches in flight",
+             (fold != nullptr ? kFoldOutputs : 1) * batch_bytes + Plan::mapped_bytes(shape_.rows)},
             {"planning", Planner::memory_needed(policy, nodes_, layout.cache_rows, shape_.rows)},
             {"rows that wait for their batch", 2 * layout.waiting_bytes},
             {"the feature cache (cache.feature_size)", cache}};
@@ -113,8 +126,8 @@ class Sizes {
 /// Works out the best layout under each strategy.
 class Designer {
  public:
-  Designer(const LoadRequest& request, const Division& division, std::span<const TracedBatch> batches,
-           const Layout& previous)
+  Designer(const LoadRequest& request, const Division& division,
+           std::span<const TracedBatch> batches, const Layout& previous)
       : request_(request),
         sizes_(request, with_headroom(batches, previous.shape)),
         free_(division.rest.free()),
@@ -126,11 +139,13 @@ class Designer {
   void add_layouts(ReadStrategy strategy, std::vector<Layout>& layouts) const {
     Layout layout = sizes_.smallest(strategy);
     if (!fits(layout)) return;
-    grow(layout, &Layout::read_buffer_bytes, std::min(free_ / kReadBufferShare, RowReader::ample_memory(sizes_.row_bytes())));
+    grow(layout, &Layout::read_buffer_bytes,
+         std::min(free_ / kReadBufferShare, RowReader::ample_memory(sizes_.row_bytes())));
     if (strategy == ReadStrategy::sweep) {
       layouts.push_back(swept(layout));
     } else if (strategy == ReadStrategy::window) {
-      for (const Bytes eighths : {1, 2, 4, 6}) layouts.push_back(windowed(layout, spare(layout) / 8 * eighths));
+      for (const Bytes eighths : {1, 2, 4, 6})
+        layouts.push_back(windowed(layout, spare(layout) / 8 * eighths));
     } else {
       layouts.push_back(streamed(layout));
     }
@@ -141,7 +156,9 @@ class Designer {
     return layout;
   }
 
-  [[noreturn]] void refuse(ReadStrategy strategy) const { refuse_rest(request_, sizes_.needs(sizes_.smallest(strategy))); }
+  [[noreturn]] void refuse(ReadStrategy strategy) const {
+    refuse_rest(request_, sizes_.needs(sizes_.smallest(strategy)));
+  }
 
   /// Whether the config leaves open that there is no cache at all.
   bool may_go_without_cache() const {
@@ -153,7 +170,8 @@ class Designer {
   Traffic counted(std::span<const TracedBatch> batches) const {
     const Bytes counts = request_.graph.nodes() + sizeof(Row) * sizes_.smallest({}).shape.rows;
     if (counts > free_) refuse(ReadStrategy::direct);
-    return {batches, request_.graph.nodes(), sizes_.row_bytes(), request_.consumer.held_rows};
+    return {batches, request_.graph.nodes(), sizes_.row_bytes(), request_.consumer.held_rows,
+            request_.local_rows()};
   }
 
   bool fits(const Layout& layout) const { return total_bytes(sizes_.needs(layout)) <= free_; }
@@ -162,7 +180,8 @@ class Designer {
   /// Raises one field of a layout that fits, towards `most`, as far as it still fits.
   template <class Size>
   void grow(Layout& layout, Size Layout::* field, std::uint64_t most) const {
-    const auto sizes = std::views::iota(std::uint64_t{layout.*field}, std::max<std::uint64_t>(most, layout.*field) + 1);
+    const auto sizes = std::views::iota(std::uint64_t{layout.*field},
+                                        std::max<std::uint64_t>(most, layout.*field) + 1);
     const auto too_large = std::ranges::partition_point(sizes, [&](std::uint64_t size) {
       layout.*field = static_cast<Size>(size);
       return fits(layout);
@@ -176,17 +195,22 @@ class Designer {
     const Row nodes = request_.graph.nodes();
     grow(layout, &Layout::cache_rows, kept_rows_.value_or(nodes));
     if (layout.cache_rows == nodes || layout.cache_rows == kept_rows_) return;
-    // Few significant bits, so that a plan staged under `memory: auto` still matches a little later.
-    layout.cache_rows = static_cast<Slot>(round_down(layout.cache_rows, std::max(std::bit_floor(layout.cache_rows) / 32, 1U)));
+    // Few significant bits, so that a plan staged under `memory: auto` still matches a little
+    // later.
+    layout.cache_rows = static_cast<Slot>(
+        round_down(layout.cache_rows, std::max(std::bit_floor(layout.cache_rows) / 32, 1U)));
   }
 
   double batches_in_run() const { return static_cast<double>(request_.schedule.size()); }
 
   void foresee(Layout& layout, double window) const {
     const double misses = traffic_.misses(layout.cache_rows);
-    const double filled = std::min<double>(layout.cache_rows, traffic_.misses(0) * batches_in_run());
+    const double filled =
+        std::min<double>(layout.cache_rows, traffic_.misses(0) * batches_in_run());
     window = std::clamp(window, 1.0, batches_in_run());
-    layout.bytes_read = traffic_.scan_cost(misses, window) / window + traffic_.scan_cost(filled) / batches_in_run();
+    layout.bytes_read =
+        traffic_.scan_cost(misses, window) / window + traffic_.scan_cost(filled) / batches_in_run();
+    layout.bytes_remote = traffic_.remote_bytes(layout.cache_rows, window) / window;
     if (layout.strategy == ReadStrategy::packed) {
       layout.bytes_written = misses * static_cast<double>(sizes_.row_bytes());
       layout.bytes_read += layout.bytes_written;
@@ -194,12 +218,14 @@ class Designer {
   }
 
   double batches_that_fit(const Layout& layout, Bytes room) const {
-    const double batch_bytes = traffic_.misses(layout.cache_rows) * static_cast<double>(sizes_.row_bytes());
+    const double batch_bytes =
+        traffic_.misses(layout.cache_rows) * static_cast<double>(sizes_.row_bytes());
     return std::min<double>(layout.window, static_cast<double>(room) / std::max(batch_bytes, 1.0));
   }
 
   Layout windowed(Layout layout, Bytes waiting) const {
-    const Bytes whole_window = longest_window_ * room_for_misses(layout.shape.rows, sizes_.row_bytes());
+    const Bytes whole_window =
+        longest_window_ * room_for_misses(layout.shape.rows, sizes_.row_bytes());
     grow(layout, &Layout::window, longest_window_);
     grow(layout, &Layout::waiting_bytes, std::min(waiting / 2, whole_window));
     grow_cache(layout);
@@ -213,11 +239,14 @@ class Designer {
   Layout streamed(Layout layout) const {
     if (layout.strategy == ReadStrategy::packed) {
       layout.pack_bytes = pack_allowance(request_.options) / 2;
-      grow(layout, &Layout::window, std::min<Bytes>(longest_window_, spare(layout) / 4 / PackFile::write_buffer_bytes(sizes_.row_bytes())));
+      grow(layout, &Layout::window,
+           std::min<Bytes>(longest_window_,
+                           spare(layout) / 4 / PackFile::write_buffer_bytes(sizes_.row_bytes())));
     }
     if (request_.consumer.fold == nullptr) {
       const Bytes room = sizes_.given_rows() ? spare(layout) : spare(layout) / 2;
-      grow(layout, &Layout::waiting_bytes, std::min(room / 2, room_for_misses(layout.shape.rows, sizes_.row_bytes())));
+      grow(layout, &Layout::waiting_bytes,
+           std::min(room / 2, room_for_misses(layout.shape.rows, sizes_.row_bytes())));
     }
     grow_cache(layout);
     foresee(layout, batches_that_fit(layout, layout.pack_bytes));
@@ -227,7 +256,8 @@ class Designer {
   // An output comes free when its batch has been once around, and its next batch then waits for its
   // own phase.
   Layout swept(Layout layout) const {
-    grow(layout, &Layout::window, std::min<std::uint64_t>(kLargestWindow, request_.schedule.size()));
+    grow(layout, &Layout::window,
+         std::min<std::uint64_t>(kLargestWindow, request_.schedule.size()));
     const std::uint32_t beyond = layout.window % kPhases;
     if (layout.window > kPhases && layout.window < request_.schedule.size()) {
       const std::uint32_t rounds = (layout.window - 1) / kPhases;
@@ -264,7 +294,8 @@ ReadStrategy possible_strategy(const LoadRequest& request) {
 }  // namespace
 
 bool Layout::has_room_for(std::span<const TracedBatch> batches) const {
-  return std::ranges::all_of(batches, [&](const TracedBatch& batch) { return shape.covers(batch.shape()); });
+  return std::ranges::all_of(batches,
+                             [&](const TracedBatch& batch) { return shape.covers(batch.shape()); });
 }
 
 LoaderChoices choices_of(const Division& division, const Layout& layout) {
@@ -299,7 +330,8 @@ Layout choose_layout(const LoadRequest& request, const Division& division,
 MemoryNeeds least_feed_needs(const LoadRequest& request, const BatchShape& shape) {
   const Sizes sizes(request, shape);
   const ReadStrategy asked = request.options.strategy;
-  return sizes.needs(sizes.smallest(asked == ReadStrategy::automatic ? ReadStrategy::direct : asked));
+  return sizes.needs(
+      sizes.smallest(asked == ReadStrategy::automatic ? ReadStrategy::direct : asked));
 }
 
 }  // namespace ginex

@@ -26,6 +26,7 @@ struct Layout {
   // Foreseen for each batch. A random read counts as `kRandomReadBytes`.
   double bytes_read = 0;
   double bytes_written = 0;
+  double bytes_remote = 0;
 
   /// A default layout has room for none.
   bool has_room_for(std::span<const TracedBatch> batches) const;

@@ -15,7 +15,9 @@ namespace ginex {
 class Loader::State {
  public:
   State(LoadRequest request, std::uint64_t first)
-      : request_(std::move(request)), division_(divide_memory(request_)), superbatches_(request_, division_) {
+      : request_(std::move(request)),
+        division_(divide_memory(request_)),
+        superbatches_(request_, division_) {
     sampling_.start([this, first] { sample_all(first); });
   }
 
@@ -53,23 +55,34 @@ class Loader::State {
     return std::exchange(held_back_, std::nullopt);
   }
 
+  OpenFeatures open_features() const {
+    if (request_.features != nullptr) return request_.features->open(layout_.read_buffer_bytes);
+    return FeatureStore(request_.graph.dataset(), Group(), request_.options.engine)
+        .open(layout_.read_buffer_bytes);
+  }
+
   void start_feed(const Superbatch& first) {
-    features_.reset();
+    features_ = {};
     layout_ = choose_layout(request_, division_, first.batches, layout_);
     const bool sweeps = layout_.strategy == ReadStrategy::sweep;
     if (cache_ && (sweeps || cache_->planning.capacity() != layout_.cache_rows)) cache_.reset();
-    features_ = std::make_unique<RowReader>(request_.graph.dataset().features(), request_.options.engine, layout_.read_buffer_bytes);
+    features_ = open_features();
     choices_ = choices_of(division_, layout_);
-    choices_.engine = features_->engine();
+    choices_.engine = features_.engine;
     if (layout_.strategy == ReadStrategy::packed) {
       const double total = layout_.bytes_written * static_cast<double>(request_.schedule.size());
-      note(fmt::format("Packing rows will write about {} to {}. To spare the SSD, set io.scratch_size to 0.",
-                       format_size(static_cast<Bytes>(total)), request_.options.scratch.string()));
+      note(fmt::format(
+          "Packing rows will write about {} to {}. To spare the SSD, set io.scratch_size to 0.",
+          format_size(static_cast<Bytes>(total)), request_.options.scratch.string()));
     }
 
-    FeedContext context{.request = request_, .layout = layout_, .features = *features_, .next_superbatch = [this] { return next_superbatch(); }};
+    FeedContext context{.request = request_,
+                        .layout = layout_,
+                        .features = *features_.rows,
+                        .next_superbatch = [this] { return next_superbatch(); }};
     if (!sweeps && !cache_) cache_ = std::make_unique<PlannedCache>(request_, layout_.cache_rows);
-    feed_ = sweeps ? make_sweep_feed(std::move(context)) : make_cached_feed(std::move(context), *cache_);
+    feed_ = sweeps ? make_sweep_feed(std::move(context))
+                   : make_cached_feed(std::move(context), *cache_);
   }
 
   LoadRequest request_;
@@ -84,7 +97,7 @@ class Loader::State {
   std::optional<Superbatch> held_back_;  ///< The feed's while there is one.
   Layout layout_;
   LoaderChoices choices_;
-  std::unique_ptr<RowReader> features_;
+  OpenFeatures features_;
   std::unique_ptr<PlannedCache> cache_;
   std::unique_ptr<Feed> feed_;
 };

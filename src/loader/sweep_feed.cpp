@@ -1,5 +1,5 @@
-#include <ranges>
 #include <deque>
+#include <ranges>
 
 #include "feed.hpp"
 #include "ginex/base/stopwatch.hpp"
@@ -45,7 +45,8 @@ class SweepFeed final : public Feed {
         if (member.folded && !member.swept.done()) active.push_back(&member);
       }
       if (!active.empty()) sweep_phase(sweep, phase, active);
-      for (; !members.empty() && members.front().swept.done(); members.pop_front()) deliver(members.front());
+      for (; !members.empty() && members.front().swept.done(); members.pop_front())
+        deliver(members.front());
     }
     ready_.finish();
   }
@@ -57,8 +58,9 @@ class SweepFeed final : public Feed {
       more_ = superbatch.has_value();
       if (!superbatch) break;
       for (std::size_t index = 0; index < superbatch->batches.size(); ++index) {
-        members.push_back({.traced = superbatch->batches[index],
-                           .costs = share_of(superbatch->costs, index, superbatch->batches.size())});
+        members.push_back(
+            {.traced = superbatch->batches[index],
+             .costs = share_of(superbatch->costs, index, superbatch->batches.size())});
       }
     }
     return !members.empty();
@@ -83,6 +85,7 @@ class SweepFeed final : public Feed {
   void deliver(Member& member) {
     member.costs.rows_needed = member.traced.shape().rows;
     member.costs.rows_read = member.swept.rows_read;
+    count_remote(context_.request, member.swept.batch->input.rows, member.costs);
     member.folded->batch.costs = member.costs;
     ready_.push(std::move(member.folded));
   }

@@ -7,7 +7,8 @@
 
 namespace ginex {
 
-Traffic::Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes, const RowSet* held)
+Traffic::Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes,
+                 const RowSet* held, const RowSet* local)
     : batches_(static_cast<double>(std::min(batches.size(), rows_used_.size() - 1))),
       rows_(rows),
       row_bytes_(static_cast<double>(row_bytes)) {
@@ -17,13 +18,15 @@ Traffic::Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes
     for (const Row row : mapped.view) ++uses[row];
   }
   for (Row row = 0; row < rows; ++row) {
-    if (held == nullptr || !held->contains(row)) ++rows_used_[uses[row]];
+    if (held != nullptr && held->contains(row)) continue;
+    ++rows_used_[uses[row]];
+    if (local != nullptr && !local->contains(row)) ++remote_rows_used_[uses[row]];
   }
 }
 
 // The cache is taken to hold the most used rows. A row that was used just once stands for the rows
-// that later batches will use for the first time (Good and Turing's estimate), so it counts as a miss
-// unless there is room for those as well.
+// that later batches will use for the first time (Good and Turing's estimate), so it counts as a
+// miss unless there is room for those as well.
 double Traffic::misses(std::uint64_t capacity) const {
   double missed = 0;
   for (std::size_t uses = rows_used_.size() - 1; uses > 1; --uses) {
@@ -32,7 +35,8 @@ double Traffic::misses(std::uint64_t capacity) const {
     missed += static_cast<double>(uses * (rows_used_[uses] - cached));
   }
   const double rare_rows = std::max(static_cast<double>(rows_used_[1] + rows_used_[0]), 1.0);
-  missed += static_cast<double>(rows_used_[1]) * std::max(0.0, 1 - static_cast<double>(capacity) / rare_rows);
+  missed += static_cast<double>(rows_used_[1]) *
+            std::max(0.0, 1 - static_cast<double>(capacity) / rare_rows);
   return missed / batches_;
 }
 
@@ -41,7 +45,22 @@ double Traffic::scan_cost(double misses, double batches) const {
   if (misses <= 0) return 0;
   const double distinct = rows_ * (1 - std::pow(std::max(0.0, 1 - misses / rows_), batches));
   const double mean_gap = std::max((rows_ - distinct) * row_bytes_ / distinct, 1.0);
-  return distinct * (row_bytes_ - mean_gap * std::expm1(-static_cast<double>(kRandomReadBytes) / mean_gap));
+  return distinct *
+         (row_bytes_ - mean_gap * std::expm1(-static_cast<double>(kRandomReadBytes) / mean_gap));
+}
+
+double Traffic::remote_bytes(std::uint64_t capacity, double batches) const {
+  double sent = 0;
+  for (std::size_t uses = rows_used_.size() - 1; uses > 0; --uses) {
+    const std::uint64_t rivals = rows_used_[uses] + (uses == 1 ? rows_used_[0] : 0);
+    const std::uint64_t cached = std::min(capacity, rivals);
+    capacity -= cached;
+    if (remote_rows_used_[uses] == 0) continue;
+    const double uncached = 1 - static_cast<double>(cached) / static_cast<double>(rivals);
+    const double wanted = 1 - std::pow(1 - static_cast<double>(uses) / batches_, batches);
+    sent += static_cast<double>(remote_rows_used_[uses]) * uncached * wanted;
+  }
+  return sent * row_bytes_;
 }
 
 }  // namespace ginex

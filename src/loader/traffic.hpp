@@ -12,8 +12,9 @@ namespace ginex {
 /// Foresees, from how often some sampled batches use each row, what reading them will take.
 class Traffic {
  public:
-  /// Takes a byte for each row while it counts.
-  Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes, const RowSet* held);
+  /// Takes a byte for each row while it counts. `local`, if given, are those on this rank's SSD.
+  Traffic(std::span<const TracedBatch> batches, Row rows, Bytes row_bytes, const RowSet* held,
+          const RowSet* local);
 
   /// A batch's misses once a cache of that many rows is warm.
   double misses(std::uint64_t capacity) const;
@@ -22,8 +23,12 @@ class Traffic {
   /// sequential read.
   double scan_cost(double misses, double batches = 1) const;
 
+  /// What other ranks send for `batches` batches that share a scan, beside a warm cache.
+  double remote_bytes(std::uint64_t capacity, double batches) const;
+
  private:
   std::array<std::uint64_t, 256> rows_used_{};  ///< By the number of batches that use them.
+  std::array<std::uint64_t, 256> remote_rows_used_{};
   double batches_;
   double rows_;
   double row_bytes_;

@@ -8,6 +8,7 @@ sample = declare_dependency(
     'growing_batch.cpp',
     'list_reader.cpp',
     'neighbor_cache.cpp',
+    'node_subset.cpp',
     'sampler.cpp',
     'schedule.cpp',
     'top_scores.cpp',

@@ -105,9 +105,12 @@ std::pair<std::uint64_t, std::uint64_t> Schedule::stretch_of(const BatchDescript
     return {first, std::min(first + options_.batch_size, size)};
   }
   const std::uint64_t takers = share.follows_parts() ? 1 : share.ranks;
-  const std::uint64_t stretches = takers * uncapped_steps(batch.purpose);
-  const std::uint64_t stretch = takers * batch.index + share.rank % takers;
-  return {size * stretch / stretches, size * (stretch + 1) / stretches};
+  const std::uint64_t taker = share.rank % takers;
+  const std::uint64_t steps = uncapped_steps(batch.purpose);
+  // Scored rows stay in order from rank to rank.
+  const std::uint64_t stretch =
+      batch.purpose == Purpose::train ? takers * batch.index + taker : taker * steps + batch.index;
+  return {size * stretch / (takers * steps), size * (stretch + 1) / (takers * steps)};
 }
 
 std::vector<Row> Schedule::seeds(const BatchDescriptor& batch) const {
