@@ -13,5 +13,6 @@ std::unique_ptr<Command> generate_command();
 std::unique_ptr<Command> partition_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> preprocess_command();
 
 }  // namespace ginex

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   ginex::catch_stop_signals();
   ginex::Commands commands;
   commands.push_back(ginex::generate_command());
+  commands.push_back(ginex::preprocess_command());
   commands.push_back(ginex::partition_command());
   commands.push_back(ginex::train_command());
   commands.push_back(ginex::predict_command());

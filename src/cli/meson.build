@@ -8,6 +8,7 @@ ginex = executable(
   'partition.cpp',
   'predict.cpp',
   'train.cpp',
+  'preprocess.cpp',
   dependencies: [
     ingest,
     config,

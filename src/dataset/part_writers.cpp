@@ -85,9 +85,10 @@ void LabelWriter::append(std::span<const float> values) {
   array_.append(values);
 }
 
-void LabelWriter::finish() {
+ArrayFile LabelWriter::finish() {
   dataset_->finish(array_);
   dataset_->info_.labels = labels_;
+  return ArrayFile(std::move(array_).release());
 }
 
 IdWriter::IdWriter(DatasetWriter& dataset)

@@ -116,7 +116,9 @@ class LabelWriter {
 
   /// Whole rows. An unlabelled node's is all NaN.
   void append(std::span<const float> values);
-  void finish();
+
+  /// Returns what it has written, for reading.
+  ArrayFile finish();
 
  private:
   DatasetWriter* dataset_;

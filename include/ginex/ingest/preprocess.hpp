@@ -1,0 +1,101 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ginex/base/choices.hpp"
+#include "ginex/base/memory_budget.hpp"
+#include "ginex/base/worker_pool.hpp"
+#include "ginex/storage/artifact.hpp"
+
+namespace ginex {
+
+enum class MissingFeatures { error, zero, mean };
+constexpr auto names_of(MissingFeatures /*tag*/) {
+  return std::to_array<std::string_view>({"error", "zero", "mean"});
+}
+
+enum class FeatureFormat { dense, indices };
+constexpr auto names_of(FeatureFormat /*tag*/) {
+  return std::to_array<std::string_view>({"dense", "indices"});
+}
+
+/// What becomes of an edge that names a node without a row.
+enum class UnknownNodes { error, drop, keep };
+
+/// The flags of `ginex preprocess`. What is empty was not given.
+struct PreprocessOptions {
+  std::string source;
+  std::vector<std::string> edges;
+  std::vector<std::string> features;
+  std::vector<std::string> labels;
+  std::vector<std::string> nodes;
+  std::string like;
+
+  std::string source_column;
+  std::string target_column;
+  std::string id_column;
+  std::string split_column;
+  // These four are comma-separated lists.
+  std::string label_columns;
+  std::string feature_columns;
+  std::string ignore_columns;
+  std::string categorical;
+
+  std::optional<char> delimiter;
+  std::optional<char> decimal_mark;
+  std::optional<bool> header;
+  std::optional<std::uint64_t> node_count;
+
+  std::optional<MissingFeatures> missing;
+  std::optional<FeatureFormat> feature_format;
+  std::optional<std::uint64_t> feature_width;
+  std::optional<ElementType> dtype;
+
+  std::optional<Task> task;
+  std::string positive_class;
+  bool log_labels = false;
+
+  std::array<std::string, 3> split_files;  ///< Indexed by Split.
+  std::string split_file;
+  std::optional<std::uint64_t> split_index;
+  std::optional<std::array<double, 3>> split_shares;
+  std::uint64_t seed = 0;
+
+  bool undirected = false;
+  UnknownNodes unknown = UnknownNodes::error;
+  std::string scratch;  ///< By default, beside the dataset.
+};
+
+struct SkippedColumn {
+  std::string file;
+  std::string column;
+  std::string reason;
+};
+
+/// What an import read, and what it decided for the user.
+struct ImportReport {
+  std::uint64_t edges_read = 0;
+  std::uint64_t repeated_edges = 0;
+  std::uint64_t dropped_edges = 0;
+  std::uint64_t added_nodes = 0;
+  std::uint64_t filled_values = 0;
+  std::uint64_t unseen_categories = 0;
+  std::vector<SkippedColumn> skipped_columns;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+/// Imports raw files as a dataset. Its bytes do not depend on the budget or the pool.
+ImportReport preprocess(const PreprocessOptions& options, const std::filesystem::path& folder,
+                        Overwrite overwrite, const MemoryBudget& budget, WorkerPool& pool);
+
+/// Adds to what `describe` gives for the dataset. The warnings go only into `json`.
+void describe(const ImportReport& report, nlohmann::ordered_json& json, std::string& text);
+
+}  // namespace ginex

@@ -1,0 +1,76 @@
+#include "distinct_names.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "formats/encoding.hpp"
+#include "formats/spelling.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
+
+namespace ginex {
+namespace {
+
+/// So that the names still fit in a manifest.
+constexpr Bytes kMostNameBytes = 16 * kMiB;
+
+}  // namespace
+
+std::string_view value_name(const Cells& cells, std::size_t row, std::string& spare) {
+  if (const std::optional<std::int64_t> integer = cells.integer_id(row)) {
+    const fmt::format_int digits(*integer);
+    return spare.assign(digits.data(), digits.size());
+  }
+  const std::string_view text = cells.text(row, spare);
+  if (spells_missing(text)) return {};
+  if (const std::optional<bool> boolean = parse_boolean(text)) return *boolean ? "True" : "False";
+  return text.starts_with('+') && parse_integer(text.substr(1)) ? text.substr(1) : text;
+}
+
+DistinctNames::DistinctNames(const MemoryBudget& budget, std::string place, std::string what)
+    : names_(budget), place_(std::move(place)), what_(std::move(what)) {}
+
+void DistinctNames::add(const Batch& batch, std::size_t column, std::size_t row) {
+  const std::string_view name = value_name(batch.columns[column], row, spare_);
+  if (name.empty()) return;
+  if (const Row known = names_.find(name); known != kNoNode) {
+    ++counts_[known];
+    return;
+  }
+  names_.add(to_utf8(name, "UTF-8", batch.place(row)));
+  counts_.push_back(1);
+  if (names_.size() > kMostClasses || names_.text_bytes() > kMostNameBytes) {
+    throw InputError("{} has too many {}: the limit is {}, with names of {} in all. Is it the right column?",
+                     place_, what_, format_count(kMostClasses), format_size(kMostNameBytes));
+  }
+}
+
+std::vector<std::string> DistinctNames::sorted(Import& import) const {
+  std::vector<std::pair<double, std::string>> keyed;
+  std::map<std::string, std::string_view> by_lower_case;
+  bool has_warned = false;
+  names_.for_each([&](std::string_view name) {
+    keyed.emplace_back(parse_number(name, '.').value_or(INFINITY), name);
+    if (std::isnan(keyed.back().first)) keyed.back().first = INFINITY;
+    if (std::isfinite(keyed.back().first) || has_warned) return;
+    const auto [other, is_new] = by_lower_case.emplace(lower_case(name), name);
+    if (is_new) return;
+    has_warned = true;
+    import.warn("{} has {} and {}, which differ only in letter case. They are two {}.", place_,
+                shown(other->second), shown(name), what_);
+  });
+  std::ranges::sort(keyed);
+  std::vector<std::string> names;
+  names.reserve(keyed.size());
+  for (auto& [value, name] : keyed) names.push_back(std::move(name));
+  return names;
+}
+
+IdTable index_of_names(const MemoryBudget& budget, const std::vector<std::string>& names) {
+  IdTable index(budget);
+  for (const std::string& name : names) index.add(name);
+  return index;
+}
+
+}  // namespace ginex

@@ -1,0 +1,221 @@
+#include "edges.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "formats/spelling.hpp"
+#include "ginex/base/bounded_queue.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/progress.hpp"
+#include "ginex/base/size.hpp"
+#include "ginex/storage/external_sort.hpp"
+#include "profile.hpp"
+
+namespace ginex {
+namespace {
+
+/// Sorts edges into lists of in-neighbours.
+class EdgeSorter {
+ public:
+  EdgeSorter(Import& import, bool undirected, Bytes memory)
+      : import_(&import), undirected_(undirected), sort_(memory, import.hints.scratch, import.pool) {}
+
+  std::uint64_t added() const { return added_; }
+
+  void add(Row source, Row target) {
+    ++added_;
+    sort_.add(std::uint64_t{target} << 32U | source);
+    if (undirected_ && source != target) sort_.add(std::uint64_t{source} << 32U | target);
+  }
+
+  /// `row_of` turns what was added into rows, and keeps their order.
+  template <class RowOf>
+  void finish(Row nodes, const RowOf& row_of) {
+    TopologyWriter topology(import_->dataset, undirected_);
+    Progress progress("storing edges", added_ * (undirected_ ? 2 : 1), "edges");
+    std::uint64_t distinct = 0;
+    std::vector<Row> sources;
+    sort_.finish([&](std::span<const ExternalSort::Key> keys) {
+      sources.resize(keys.size());
+      for (std::size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
+        const auto target = static_cast<Row>(keys[begin] >> 32U);
+        for (; end < keys.size() && keys[end] >> 32U == target; ++end) {
+          const auto source = static_cast<Row>(keys[end]);
+          distinct += !undirected_ || source <= target ? 1 : 0;
+          sources[end] = row_of(source);
+        }
+        topology.append(row_of(target), {&sources[begin], end - begin});
+      }
+      progress.advance(keys.size());
+    });
+    topology.finish(nodes);
+    import_->report.edges_read = added_ + import_->report.dropped_edges;
+    import_->report.repeated_edges = added_ - distinct;
+  }
+
+ private:
+  Import* import_;
+  bool undirected_;
+  ExternalSort sort_;
+  std::uint64_t added_ = 0;
+};
+
+/// A set of integers that can tell each member's rank.
+class RankedSet {
+ public:
+  /// A bit for each integer, and a count for each word of bits.
+  static std::uint64_t universe_within(Bytes memory) { return memory / 12 * 64; }
+
+  explicit RankedSet(std::uint64_t universe) : words_(divide_up(universe, 64)) {}
+
+  void insert(Row value) {
+    words_[value / 64] |= std::uint64_t{1} << (value % 64);
+    largest_ = std::max(largest_, value);
+  }
+
+  /// Call it after the last `insert`. Returns the number of members.
+  Row count() {
+    ranks_ = Buffer<Row>(largest_ / 64 + 1);
+    Row members = 0;
+    for (std::size_t word = 0; word < ranks_.size(); ++word) {
+      ranks_[word] = std::exchange(members, members + std::popcount(words_[word]));
+    }
+    return members;
+  }
+
+  Row largest() const { return largest_; }
+  bool contains(Row value) const { return ((words_[value / 64] >> (value % 64)) & 1U) != 0; }
+
+  Row rank(Row value) const {
+    const std::uint64_t below = (std::uint64_t{1} << (value % 64)) - 1;
+    return ranks_[value / 64] + std::popcount(words_[value / 64] & below);
+  }
+
+ private:
+  Buffer<std::uint64_t> words_;
+  Buffer<Row> ranks_;
+  Row largest_ = 0;
+};
+
+Nodes nodes_of_members(const MemoryBudget& budget, const RankedSet& members, Row count) {
+  if (count == members.largest() + 1) return Nodes(count);
+  IdTable ids(budget);
+  ids.reserve(count, count * std::to_string(members.largest()).size());
+  for (Row id = 0; ids.size() < count; ++id) {
+    if (members.contains(id)) ids.add(std::to_string(id));
+  }
+  return Nodes(std::move(ids));
+}
+
+void refuse_unknown(const Import& import, const Nodes& nodes, const Tally& unknown, std::uint64_t kept) {
+  if (unknown.count == 0 || (import.options.unknown == UnknownNodes::drop && kept > 0)) return;
+  if (kept == 0 && import.options.unknown == UnknownNodes::drop) {
+    throw InputError("{} {}, and so every edge would be dropped. Check --id-column, --source-column and --target-column.",
+                     unknown.first, nodes.why_unknown());
+  }
+  throw InputError(
+      "{} {} ({} edge(s) name an unknown node). Add the node, check --id-column and --header, or "
+      "pass --drop-unknown or --keep-unknown.",
+      unknown.first, nodes.why_unknown(), format_count(unknown.count));
+}
+
+}  // namespace
+
+EdgeTable choose_edge_columns(Import& import, TablePtr table, bool both_ways) {
+  const PreprocessOptions& options = import.options;
+  const TableInfo& info = table->info();
+  import.adopt(*table);
+  if (info.columns.size() < 2) {
+    throw InputError("{}: it has one column, but an edge needs a source and a target. Pass --delimiter.",
+                     info.name);
+  }
+  const auto given = [&](const std::string& name, const char* flag) -> std::optional<std::size_t> {
+    if (name.empty()) return std::nullopt;
+    return import.may_lack(flag) && !info.has_header ? table->find(name) : table->require(name, flag);
+  };
+  std::optional<std::size_t> source = given(options.source_column, "--source-column");
+  std::optional<std::size_t> target = given(options.target_column, "--target-column");
+  if (!source && !target && table->find_named(names_source) && table->find_named(names_target)) {
+    source = table->find_named(names_source);
+    target = table->find_named(names_target);
+  }
+  const std::size_t first = table->first_data_column(2);
+  const std::size_t from = source.value_or(target == first ? first + 1 : first);
+  const std::size_t to = target.value_or(from == first ? first + 1 : first);
+  if (from == to) throw UsageError("--source-column and --target-column name the same column.");
+
+  if (info.has_header) {
+    import.note("{}: messages flow from {} to {}", info.name, shown(info.columns[from].name),
+                shown(info.columns[to].name));
+  }
+  for (std::size_t column = 0; column < info.columns.size(); ++column) {
+    if (column == from || column == to || info.columns[column].seems_empty) continue;
+    import.skip_column(*table, column, "edges have no values");
+  }
+  const bool stands_for_both = both_ways || info.symmetric;
+  if (stands_for_both && import.like && !import.like->undirected) {
+    throw InputError("{}: it is undirected, but the graph of --like is directed.", info.name);
+  }
+  if (stands_for_both) import.note("{}: it lists each edge one way, so the other is added", info.name);
+  return {.table = std::move(table), .ends = {.columns = {from, to}}, .undirected = options.undirected || stands_for_both};
+}
+
+void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Bytes memory, const std::atomic<bool>& cancelled) {
+  EdgeSorter sorter(import, edges.undirected, memory);
+  Tally unknown;
+    Progress progress("reading edges", edges.table->info().rows.value_or(0), "edges");
+    std::array<std::vector<Row>, 2> ends;
+    edges.table->scan(edges.ends, [&](const Batch& batch) {
+      if (cancelled) throw Cancelled();
+      for (std::size_t end = 0; end < ends.size(); ++end) nodes.find(batch, end, ends[end]);
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        const Row source = ends[0][row];
+        const Row target = ends[1][row];
+        if (source != kNoNode && target != kNoNode) {
+          sorter.add(source, target);
+        } else {
+          unknown.add(batch, batch.columns[source == kNoNode ? 0 : 1], row);
+        }
+      }
+      progress.advance(batch.rows);
+    });
+  refuse_unknown(import, nodes, unknown, sorter.added());
+  import.report.dropped_edges = unknown.count;
+  sorter.finish(nodes.count(), std::identity());
+}
+
+std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges) {
+  struct NotSmallIntegers : std::exception {};
+
+  const MemoryBudget spare = import.budget.without({{"sorting the edges", ExternalSort::kLeastMemory}});
+  const Bytes set_memory = std::min(spare.free() / 8, kGiB);
+  const std::uint64_t universe = std::min<std::uint64_t>(RankedSet::universe_within(set_memory), kMostNodes);
+  RankedSet members(universe);
+  std::optional<EdgeSorter> sorter(std::in_place, import, edges.undirected, import.budget.free() - set_memory);
+  Progress progress("reading edges", edges.table->info().rows.value_or(0), "edges");
+  const auto take = [&](const Cells& cells, std::size_t row) {
+    const std::uint64_t id = cells.integer_id(row).value_or(-1);
+    if (id >= universe) throw NotSmallIntegers();
+    members.insert(static_cast<Row>(id));
+    return static_cast<Row>(id);
+  };
+  try {
+    edges.table->scan(edges.ends, [&](const Batch& batch) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        sorter->add(take(batch.columns[0], row), take(batch.columns[1], row));
+      }
+      progress.advance(batch.rows);
+    });
+  } catch (const NotSmallIntegers&) {
+    return std::nullopt;
+  }
+  if (sorter->added() == 0) return std::nullopt;
+
+  const Row count = members.count();
+  const bool has_gaps = count <= members.largest();
+  sorter->finish(count, [&](Row id) { return has_gaps ? members.rank(id) : id; });
+  sorter.reset();
+  return nodes_of_members(import.budget.without({{"finding the nodes", set_memory}}), members, count);
+}
+
+}  // namespace ginex

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "import.hpp"
+#include "nodes.hpp"
+
+namespace ginex {
+
+struct EdgeTable {
+  TablePtr table;
+  Selection ends;  ///< The source's column and the target's.
+  bool undirected = false;
+};
+
+/// Chooses the columns, and reports the others as skipped.
+EdgeTable choose_edge_columns(Import& import, TablePtr table, bool both_ways);
+
+/// Stores the topology, sorting it in `memory`. Throws Cancelled soon after `cancelled` is set.
+void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Bytes memory,
+                 const std::atomic<bool>& cancelled);
+
+/// Finds the nodes and stores the topology in one pass, where nothing but the edges tells the nodes
+/// and their ids are integers of modest size. Otherwise it gives up, having written nothing.
+std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges);
+
+}  // namespace ginex

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <cmath>
+
+#include "features.hpp"
+#include "formats/spelling.hpp"
+#include "ginex/base/bounded_queue.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/progress.hpp"
+#include "ginex/base/size.hpp"
+#include "ginex/dataset/elements.hpp"
+#include "row_sink.hpp"
+
+namespace ginex {
+namespace {
+
+[[noreturn]] void throw_bad_value(const FeatureRows& rows, std::size_t at, const FeaturePlan& plan) {
+  std::size_t feature = at % plan.stored.width;
+  auto column = plan.columns.begin();
+  for (; feature >= column->width; ++column) feature -= column->width;
+  const std::string place = fmt::format(
+      "{}, column {}{}", rows.batch->place(rows.first + at / plan.stored.width),
+      parse_integer(column->name) ? column->name : shown(column->name),
+      column->encoding == Encoding::dense ? fmt::format(", element {}", feature) : "");
+  const float value = rows.values[at];
+  if (std::isnan(value)) {
+    throw InputError("{}: the value is empty or NaN. Mend it, or pass --missing zero or --missing mean.", place);
+  }
+  if (std::isinf(value)) {
+    throw InputError("{}: the value is infinite, or too large for float32. Mend it.", place);
+  }
+  throw InputError("{}: {} is too large for {}. Scale the column, or pass --dtype float32.", place,
+                   value, name_of(plan.stored.type));
+}
+
+/// Returns how many values it has filled.
+std::uint64_t check_and_fill(const FeatureRows& rows, const FeaturePlan& plan,
+                             std::span<const float> fills) {
+  const float limit = overflow_threshold(plan.stored.type);
+  const auto is_storable = [limit](float value) { return std::abs(value) < limit; };
+  std::uint64_t filled = 0;
+  const std::span<float> values = rows.values;
+  for (auto bad = values.begin();
+       (bad = std::find_if_not(bad, values.end(), is_storable)) != values.end(); ++bad, ++filled) {
+    const std::size_t at = bad - values.begin();
+    if (!std::isnan(*bad) || plan.missing == MissingFeatures::error) throw_bad_value(rows, at, plan);
+    *bad = fills[at % fills.size()];
+  }
+  return filled;
+}
+
+}  // namespace
+
+FeatureCounts write_features(const Import& import, const NodeTable& table, const FeaturePlan& plan,
+                             Row nodes, Bytes memory, const std::atomic<bool>& cancelled) {
+  const std::uint64_t absent = nodes - std::min<std::uint64_t>(nodes, table.own_rows());
+  if (table.id_column() && absent > 0 && plan.missing == MissingFeatures::error &&
+      import.options.unknown != UnknownNodes::keep) {
+    throw InputError("{}: {} of the {} nodes have no row. Add them, or pass --missing zero.",
+                     table.info().name, format_count(absent), format_count(nodes));
+  }
+  const std::vector<float> fills = plan.means.empty() ? std::vector<float>(plan.stored.width) : plan.means;
+  std::vector<std::byte> blank(plan.stored.row_bytes());
+  narrow(fills, plan.stored.type, blank);
+
+  FeatureWriter writer(import.dataset, plan.stored);
+  const auto sink = RowSink::open({.rows = nodes,
+                                   .blank = std::move(blank),
+                                   .in_order = table.is_in_order(),
+                                   .memory = memory,
+                                   .scratch = import.hints.scratch,
+                                   .output = [&](auto rows) { writer.append_stored(rows); }});
+  Progress progress("storing features", table.own_rows(), "rows");
+  FeatureCounts counts;
+  Buffer<std::byte> buffer;
+  counts.unseen_categories = scan_features(table, plan, [&](const FeatureRows& rows) {
+    if (cancelled) throw Cancelled();
+    counts.filled += check_and_fill(rows, plan, fills);
+    std::span<std::byte> stored = std::as_writable_bytes(rows.values);
+    if (plan.stored.type != ElementType::float32) {
+      stored = buffer.room_for(rows.nodes.size() * plan.stored.row_bytes());
+      narrow(rows.values, plan.stored.type, stored);
+    }
+    sink->put(rows.nodes, stored);
+    progress.advance(rows.nodes.size());
+  });
+  sink->finish();
+  writer.finish();
+  return counts;
+}
+
+}  // namespace ginex

@@ -1,0 +1,112 @@
+#include <iterator>
+#include <sstream>
+
+#include "ginex/base/error.hpp"
+#include "readers.hpp"
+#include "spelling.hpp"
+#include "text_dialect.hpp"
+
+namespace ginex {
+namespace {
+
+std::vector<std::string> words_of(std::string_view line) {
+  std::istringstream text(lower_case(line));
+  return {std::istream_iterator<std::string>(text), {}};
+}
+
+/// What stands above a matrix's entries.
+struct Preamble {
+  std::vector<std::string> banner;
+  std::string sizes;
+  std::uint64_t lines = 0;
+};
+
+Preamble read_preamble(const Input& input) {
+  LineBlocks blocks(input);
+  Preamble preamble;
+  for (std::string block; blocks.append_to(block, 64 * kKiB); block.clear()) {
+    for (std::string_view rest = block; !rest.empty();) {
+      const std::string_view line = trimmed(take_line(rest));
+      ++preamble.lines;
+      if (preamble.banner.empty()) preamble.banner = words_of(line);
+      if (line.empty() || line.starts_with('%')) continue;
+      preamble.sizes = line;
+      return preamble;
+    }
+  }
+  return preamble;
+}
+
+/// An entry in row i and column j is an edge from i - 1 to j - 1.
+class MatrixMarketTable final : public Table {
+ public:
+  explicit MatrixMarketTable(const Input& input) {
+    const Preamble preamble = read_preamble(input);
+    if (preamble.banner.size() < 5 || preamble.banner[2] != "coordinate") {
+      throw InputError("{}:1: only a MatrixMarket matrix in coordinate form is read as edges.",
+                       input.name);
+    }
+    std::vector<std::int64_t> sizes;
+    for (const std::string& word : words_of(preamble.sizes)) {
+      sizes.push_back(parse_integer(word).value_or(-1));
+    }
+    if (sizes.size() != 3 || sizes[0] < 0 || sizes[0] != sizes[1] || sizes[2] < 0) {
+      throw InputError("{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
+                       input.name, preamble.lines, shown(preamble.sizes));
+    }
+    nodes_ = sizes[0];
+    TableInfo& table = mutable_info() = {.name = input.name,
+                                         .columns = {{.name = "row"}, {.name = "column"}},
+                                         .has_header = true,
+                                         .rows = sizes[2],
+                                         .nodes = nodes_,
+                                         .symmetric = preamble.banner[4] != "general",
+                                         .delimiter = ' '};
+    if (preamble.banner[3] != "pattern") table.columns.push_back({.name = "value"});
+    if (preamble.banner[3] == "complex") table.columns.push_back({.name = "imaginary part"});
+    entries_ = text_table(input, TextDialect{.info = table, .lines_above = preamble.lines});
+  }
+
+  void scan(const Selection& selection, const Visitor& visit) const override {
+    std::uint64_t entries = 0;
+    entries_->scan(selection, [&](Batch& batch) {
+      for (Cells& cells : batch.columns) count_from_zero(batch, cells);
+      entries += batch.rows;
+      visit(batch);
+    });
+    if (entries != info().rows) {
+      throw InputError("{}: it has {} entries, but its header says {}. Copy or save it again.",
+                       info().name, entries, info().rows.value_or(0));
+    }
+  }
+
+ private:
+  void count_from_zero(const Batch& batch, Cells& cells) const {
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const std::int64_t index = cells.integer_id(row).value_or(0);
+      if (index < 1 || index > nodes_) {
+        throw InputError("{}: the index {} is out of range: it must be from 1 to {}. Mend the line.",
+                         batch.place(row), shown(cells.texts[row]), nodes_);
+      }
+      cells.integers.push_back(index - 1);
+    }
+    cells.form = Cells::Form::integers;
+  }
+
+  std::int64_t nodes_ = 0;
+  TablePtr entries_;
+};
+
+}  // namespace
+
+TablePtr matrix_market_table(const Input& input, const TableHints& hints) {
+  if (hints.role != TableRole::edges) {
+    throw InputError(
+        "{}: a MatrixMarket file is read only as edges. Save this matrix with "
+        "scipy.sparse.save_npz, in CSR form.",
+        input.name);
+  }
+  return std::make_shared<MatrixMarketTable>(input);
+}
+
+}  // namespace ginex

@@ -1,0 +1,35 @@
+ingest_sources += files(
+  'array_table.cpp',
+  'cells.cpp',
+  'encoding.cpp',
+  'input.cpp',
+  'json_table.cpp',
+  'line_blocks.cpp',
+  'matrix_market_table.cpp',
+  'pickle.cpp',
+  'raw_array.cpp',
+  'readers.cpp',
+  'shards.cpp',
+  'sparse_table.cpp',
+  'spelling.cpp',
+  'table.cpp',
+  'text_dialect.cpp',
+  'text_header.cpp',
+  'text_sample.cpp',
+  'text_table.cpp',
+  'torch_file.cpp',
+)
+
+# glibc has iconv built in; a prefix may bring GNU's, whose header then needs its library.
+ingest_needs += cpp.find_library('iconv', dirs: library_dirs, required: false)
+
+libarchive = cpp.find_library('archive', dirs: library_dirs, required: get_option('libarchive'))
+ingest_needs += libarchive
+ingest_sources += files(libarchive.found() ? 'archive_libarchive.cpp' : 'archive_absent.cpp')
+
+if have_arrow
+  ingest_needs += arrow
+  ingest_sources += files('arrow_cells.cpp', 'csv_arrow.cpp', 'parquet_table.cpp')
+else
+  ingest_sources += files('arrow_absent.cpp')
+endif

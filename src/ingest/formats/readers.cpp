@@ -1,0 +1,134 @@
+#include "readers.hpp"
+
+#include <algorithm>
+
+#include "encoding.hpp"
+#include "ginex/base/error.hpp"
+#include "spelling.hpp"
+
+namespace ginex {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Part {
+  Input input;
+  fs::path within;  ///< Its path in the folder or archive of parts.
+};
+
+bool is_hidden(const fs::path& path) {
+  return std::ranges::any_of(path, [](const fs::path& name) {
+    return name.string().starts_with('_') || name.string().starts_with('.');
+  });
+}
+
+void refuse_managed_table(const std::string& name, const Bundle& files) {
+  for (const auto& [path, input] : files) {
+    const bool is_delta = path.find("_delta_log/") != std::string::npos;
+    if (is_delta || path.ends_with(".metadata.json")) {
+      throw InputError(
+          "{}: this is {} table, whose folder keeps stale files. Export its current rows to plain "
+          "Parquet.",
+          name, is_delta ? "a Delta" : "an Iceberg");
+    }
+  }
+}
+
+std::vector<Part> parts_of(const std::string& name, const Bundle& files) {
+  refuse_managed_table(name, files);
+  std::vector<Part> parts;
+  for (const auto& [path, input] : files) {
+    if (!is_hidden(path)) parts.push_back({.input = input, .within = path});
+  }
+  if (parts.empty()) throw InputError("{}: it holds no files with data.", name);
+  return parts;
+}
+
+/// Undoes the %XX escapes of a partition folder's name.
+std::string unescaped(const std::string& text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string code = text.substr(at + 1, 2);
+    const bool is_escape = text[at] == '%' && code.size() == 2 &&
+                           code.find_first_not_of("0123456789ABCDEF") == std::string::npos;
+    plain += is_escape ? static_cast<char>(std::stoi(code, nullptr, 16)) : text[at];
+    if (is_escape) at += 2;
+  }
+  return plain == "__HIVE_DEFAULT_PARTITION__" ? "" : plain;
+}
+
+TablePtr open_parts(const std::string& name, std::vector<Part> parts, TableHints hints) {
+  std::ranges::sort(parts, naturally_before, [](const Part& part) { return part.input.name; });
+  std::vector<Shard> shards;
+  for (const Part& part : parts) {
+    const bool may_be_skipped = !shards.empty() || &part != &parts.back();
+    if (may_be_skipped && unpacked(part.input).head(1).empty()) continue;
+    Shard shard{.table = open_table(part.input, hints)};
+    for (const fs::path& folder : part.within.parent_path()) {
+      const std::string text = folder.string();
+      if (const std::size_t sign = text.find('='); sign != std::string::npos) {
+        shard.constants.emplace_back(text.substr(0, sign), unescaped(text.substr(sign + 1)));
+      }
+    }
+    if (!hints.first_shard) hints.first_shard = shard.table->info();
+    shards.push_back(std::move(shard));
+  }
+  if (shards.size() == 1 && shards.front().constants.empty()) return shards.front().table;
+  return join_shards(name, std::move(shards));
+}
+
+TablePtr open_archive(const Input& archive, const TableHints& hints) {
+  const Bundle members = archive_members(archive);
+  if (members.contains("[Content_Types].xml") || members.contains("META-INF/manifest.xml")) {
+    throw InputError("{}: this is a spreadsheet's workbook. Save the sheet as CSV.", archive.name);
+  }
+  if (const std::optional<SparseMatrix> matrix = find_sparse_matrix(members, "")) {
+    return hints.role == TableRole::edges ? sparse_table_of_edges(*matrix, ListsHold::targets)
+                                          : sparse_table_of_rows(*matrix);
+  }
+  if (is_torch_file(members)) {
+    const auto tensors = torch_tensors(members, archive.name);
+    if (tensors.size() == 1) return array_table(tensors.begin()->second, hints);
+  } else if (members.size() <= 1 || !is_npy(members.begin()->second)) {
+    return open_parts(archive.name, parts_of(archive.name, members), hints);
+  }
+  throw InputError(
+      "{}: it holds several arrays, where one is wanted. Pass it as SOURCE or --split-file, or "
+      "save the array alone.",
+      archive.name);
+}
+
+}  // namespace
+
+TablePtr open_table(const Input& input, const TableHints& hints) {
+  const Input plain = unpacked(input);
+  if (is_npy(plain)) return array_table(npy_array(plain), hints);
+  if (is_archive(plain)) return open_archive(plain, hints);
+  if (plain.head(4) == "PAR1") return parquet_table(plain, hints);
+  std::string head;
+  open_text(plain)->append_to(head, 256);
+  if (head.find('\0') != std::string::npos || head.starts_with('\x80')) {
+    throw InputError(
+        "{}: its format is not known. Save it as .npy, Parquet or delimited text in UTF-8.",
+        input.name);
+  }
+  if (lower_case(trimmed(head)).starts_with("%%matrixmarket")) {
+    return matrix_market_table(plain, hints);
+  }
+  return trimmed(head).starts_with('{') ? json_table(plain) : text_table(plain, hints);
+}
+
+TablePtr open_table(const std::vector<std::string>& paths, const TableHints& hints) {
+  std::vector<Part> parts;
+  for (const std::string& path : paths) {
+    if (fs::is_directory(path)) {
+      std::ranges::move(parts_of(path, folder_files(path)), std::back_inserter(parts));
+    } else {
+      parts.push_back({.input = file_input(path)});
+    }
+  }
+  return open_parts(paths.front() + (paths.size() > 1 ? " and the rest" : ""), std::move(parts),
+                    hints);
+}
+
+}  // namespace ginex

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input.hpp"
+#include "raw_array.hpp"
+#include "table.hpp"
+
+namespace ginex {
+
+/// Opens files or folders of parts as one table, each by the format that its content shows.
+TablePtr open_table(const std::vector<std::string>& paths, const TableHints& hints);
+TablePtr open_table(const Input& input, const TableHints& hints);
+
+/// One of several files that make a table, with the columns that its `key=value` folders add.
+struct Shard {
+  TablePtr table;
+  std::vector<std::pair<std::string, std::string>> constants;
+};
+
+/// The shards' rows one after another. Their columns are matched by name.
+TablePtr join_shards(std::string name, std::vector<Shard> shards);
+
+/// A compressed sparse matrix, a row after another.
+struct SparseMatrix {
+  RawArray offsets;
+  RawArray indices;
+  std::optional<RawArray> values;
+  std::uint64_t rows = 0;
+  std::uint64_t columns = 0;
+};
+
+/// Finds SciPy's `<prefix>indptr`, `indices`, `data` and `shape` among the members of a `.npz`.
+std::optional<SparseMatrix> find_sparse_matrix(const Bundle& members, const std::string& prefix);
+
+enum class ListsHold { targets, sources };
+
+// A function for each format, defined in the file of its name.
+TablePtr array_table(const RawArray& array, const TableHints& hints);
+TablePtr json_table(const Input& input);
+TablePtr matrix_market_table(const Input& input, const TableHints& hints);
+TablePtr parquet_table(const Input& input, const TableHints& hints);
+TablePtr sparse_table_of_edges(const SparseMatrix& matrix, ListsHold lists);
+TablePtr sparse_table_of_rows(const SparseMatrix& matrix);
+
+TablePtr text_table(const Input& input, const TableHints& hints);
+
+}  // namespace ginex

@@ -1,0 +1,75 @@
+#include "table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "ginex/base/error.hpp"
+#include "spelling.hpp"
+
+namespace ginex {
+
+std::string Batch::place(std::size_t row) const {
+  return lines.empty() ? fmt::format("{}: row {}", file, first_row + row)
+                       : fmt::format("{}:{}", file, lines[row]);
+}
+
+void Table::scan_floats(const FloatVisitor& /*visit*/) const {
+  throw std::logic_error(info_.name + " is not a table of floats");
+}
+
+std::optional<std::size_t> Table::find(std::string_view column) const {
+  const std::vector<Column>& columns = info_.columns;
+  auto found = std::ranges::find(columns, column, &Column::name);
+  if (found == columns.end()) {
+    found = std::ranges::find(columns, lower_case(column),
+                              [](const Column& other) { return lower_case(other.name); });
+  }
+  if (found != columns.end()) return found - columns.begin();
+  if (column == "last") {
+    std::size_t end = columns.size();
+    while (end > 1 && columns[end - 1].seems_empty) --end;
+    return end - 1;
+  }
+  const std::int64_t number = parse_integer(column).value_or(-1);
+  return number >= 0 && number < std::ssize(columns) ? std::optional<std::size_t>(number)
+                                                     : std::nullopt;
+}
+
+std::size_t Table::require(std::string_view column, std::string_view flag) const {
+  if (const std::optional<std::size_t> found = find(column)) return *found;
+  throw InputError("{}: it has no column {}, which {} names. Its columns are {}.", info_.name,
+                   shown(column), flag, column_names());
+}
+
+std::optional<std::size_t> Table::find_named(bool (*test)(std::string_view)) const {
+  const auto found = std::ranges::find_if(info_.columns, test, &Column::name);
+  if (!info_.has_header || found == info_.columns.end()) return std::nullopt;
+  return found - info_.columns.begin();
+}
+
+std::size_t Table::first_data_column(std::size_t needed) const {
+  return info_.columns.size() > needed && find_named(names_row_number) == 0 ? 1 : 0;
+}
+
+std::string Table::column_names() const {
+  constexpr std::size_t kNamesShown = 12;
+  const std::size_t count = info_.columns.size();
+  if (!info_.has_header) return fmt::format("numbered 0 to {}, with no header", count - 1);
+  std::string names;
+  for (std::size_t column = 0; column < std::min(count, kNamesShown); ++column) {
+    names += (column > 0 ? ", " : "") + shown(info_.columns[column].name);
+  }
+  return count > kNamesShown ? fmt::format("{} and {} more", names, count - kNamesShown) : names;
+}
+
+std::vector<Column> numbered_columns(std::size_t count) {
+  std::vector<Column> columns(count);
+  for (std::size_t column = 0; column < count; ++column) {
+    columns[column].name = std::to_string(column);
+  }
+  return columns;
+}
+
+}  // namespace ginex

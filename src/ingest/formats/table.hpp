@@ -1,0 +1,118 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cells.hpp"
+#include "ginex/dataset/dataset.hpp"
+
+namespace ginex {
+
+struct Column {
+  std::string name;               ///< Its number, where the table has no header.
+  std::optional<IdType> id_type;  ///< If the format has types, and this one suits an id.
+  bool booleans = false;          ///< Its integers stand for False and True.
+  bool float16 = false;
+  bool lists_ones = false;        ///< By the format, its vectors are the indices of the ones.
+  bool seems_empty = false;       ///< Left by a delimiter at the end of each line.
+};
+
+/// What a reader knows before it has read the rows.
+struct TableInfo {
+  std::string name;
+  std::vector<Column> columns;
+  bool has_header = false;
+  std::optional<std::uint64_t> rows;
+  std::optional<std::size_t> id_column;  ///< If the format keys its rows.
+  std::optional<std::uint64_t> nodes;    ///< If the format says how many its edges are among.
+  bool symmetric = false;                ///< Each edge stands for both directions.
+  bool is_array = false;
+  bool has_floats = false;  ///< `scan_floats` may be called, and loses no integer.
+  char delimiter = 0;
+  Bytes memory = 0;                ///< What a scan takes beyond a few blocks.
+  std::vector<std::string> notes;  ///< What the reader decided for the user.
+};
+
+/// Consecutive rows of a table, valid until the visitor returns.
+struct Batch {
+  std::string_view file;
+  std::size_t rows = 0;
+  std::uint64_t first_row = 0;          ///< Within the file.
+  std::vector<std::uint64_t> lines;     ///< Of each row, in a text.
+  std::vector<std::size_t> blank_rows;  ///< Ascending.
+  std::vector<Cells> columns;           ///< Those selected, in that order.
+
+  /// "edges.csv:4812", or "edges.npy: row 4811".
+  std::string place(std::size_t row) const;
+};
+
+struct Selection {
+  std::vector<std::size_t> columns;
+  bool blank_rows = false;  ///< Whether to deliver a text's rows that have only empty cells.
+};
+
+/// The one interface behind which every format is read. A table may be scanned repeatedly, and by
+/// several threads at once; each scan streams.
+class Table {
+ public:
+  /// A visitor may change the batch.
+  using Visitor = std::function<void(Batch&)>;
+  /// The batch has no cells. The values are its whole rows.
+  using FloatVisitor = std::function<void(const Batch&, std::span<float>)>;
+
+  virtual ~Table() = default;
+
+  const TableInfo& info() const { return info_; }
+
+  virtual void scan(const Selection& selection, const Visitor& visit) const = 0;
+
+  /// The quick way through a table of numbers alone.
+  virtual void scan_floats(const FloatVisitor& visit) const;
+
+  /// Finds a column by its name, else in another letter case, else by its number or as "last".
+  std::optional<std::size_t> find(std::string_view column) const;
+
+  /// As `find`, but a column that is not there is an InputError that names `flag`.
+  std::size_t require(std::string_view column, std::string_view flag) const;
+
+  /// The first column whose name in the header passes the test.
+  std::optional<std::size_t> find_named(bool (*test)(std::string_view)) const;
+
+  /// The first column that does not just number the rows, given that `needed` columns hold data.
+  std::size_t first_data_column(std::size_t needed) const;
+
+  /// The first few names, for a message.
+  std::string column_names() const;
+
+ protected:
+  TableInfo& mutable_info() { return info_; }
+
+ private:
+  TableInfo info_;
+};
+
+using TablePtr = std::shared_ptr<const Table>;
+
+/// Columns named 0, 1, 2 and so on.
+std::vector<Column> numbered_columns(std::size_t count);
+
+enum class TableRole { edges, nodes, split };
+
+/// What a reader is told, for what the content cannot tell.
+struct TableHints {
+  TableRole role = TableRole::nodes;
+  std::optional<char> delimiter;
+  std::optional<bool> header;
+  std::vector<std::string> column_names;        ///< That the user has mentioned.
+  std::optional<TableInfo> first_shard;         ///< Of a table that this file continues.
+  std::function<bool(std::string_view)> is_node;  ///< Once the nodes are known.
+  std::uint64_t nodes = 0;                        ///< Likewise.
+  std::filesystem::path scratch;
+};
+
+}  // namespace ginex

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <cmath>
+
+#include "distinct_names.hpp"
+#include "formats/spelling.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
+#include "labels.hpp"
+#include "row_sink.hpp"
+
+namespace ginex {
+namespace {
+
+constexpr std::size_t kChunkValues = 64 * kKiB;
+
+/// Turns a row's cells into its stored labels.
+class LabelEncoder {
+ public:
+  LabelEncoder(const MemoryBudget& budget, const LabelPlan& plan)
+      : plan_(&plan), classes_(index_of_names(budget, plan.info.names)), numbers_(plan.info.width) {
+    are_booleans_ = plan.info.names == std::vector<std::string>{"False", "True"};
+  }
+
+  /// False, with `stored` as it was, if the row has no label.
+  bool encode(const Batch& batch, std::size_t row, std::span<float> stored) {
+    if (plan_->info.task == Task::classification) return encode_class(batch, row, stored.front());
+    read_label_row(batch, row, *plan_, numbers_);
+    const bool is_multilabel = plan_->info.task == Task::multilabel;
+    const auto is_missing = [&](double value) {
+      return std::isnan(value) || (is_multilabel && value < 0);
+    };
+    if (std::ranges::any_of(numbers_, is_missing)) {
+      if (!std::ranges::all_of(numbers_, is_missing))
+        partial_.add(batch, batch.columns.front(), row);
+      return false;
+    }
+    for (std::size_t index = 0; index < stored.size(); ++index) {
+      const double value = numbers_[index];
+      stored[index] = static_cast<float>(plan_->info.logarithm ? std::log(value) : value);
+      if (is_multilabel && value != 0 && value != 1) {
+        throw InputError("{}: the label {} is neither 0 nor 1. Mend it, or pass another --task.",
+                         batch.place(row), value);
+      }
+      if (!std::isfinite(stored[index])) {
+        throw InputError(
+            "{}: the label {} {}.", batch.place(row), value,
+            plan_->info.logarithm && value <= 0
+                ? "has no logarithm. Shift the labels above 0, or leave out --label-transform"
+                : "is too large. Mend it, or leave it empty");
+      }
+    }
+    return true;
+  }
+
+  void report(Import& import) const {
+    if (unseen_.count > 0) {
+      import.warn("{} is no class of the first graph. {} node(s) like this are unlabelled.",
+                  unseen_.first, format_count(unseen_.count));
+    }
+    if (partial_.count > 0) {
+      import.warn("{} starts a row that lacks some labels. {} node(s) like this are unlabelled.",
+                  partial_.first, format_count(partial_.count));
+    }
+    if (negative_ > 0)
+      import.note("{} node(s) with a negative label are unlabelled", format_count(negative_));
+  }
+
+ private:
+  bool encode_class(const Batch& batch, std::size_t row, float& stored) {
+    std::string_view name = value_name(batch.columns.front(), row, spare_);
+    if (name.empty()) return false;
+    if (are_booleans_ && (name == "0" || name == "1")) name = name == "0" ? "False" : "True";
+    const Row index = classes_.find(name);
+    if (index != kNoNode) {
+      stored = static_cast<float>(index);
+    } else if (parse_number(name, '.').value_or(0) < 0) {
+      ++negative_;
+    } else {
+      unseen_.add(batch, batch.columns.front(), row);
+    }
+    return index != kNoNode;
+  }
+
+  const LabelPlan* plan_;
+  IdTable classes_;
+  bool are_booleans_ = false;
+  std::vector<double> numbers_;
+  std::string spare_;
+  Tally unseen_;
+  Tally partial_;
+  std::uint64_t negative_ = 0;
+};
+
+std::unique_ptr<RowSink> open_sink(const Import& import, LabelWriter& writer, Row nodes,
+                                   std::uint32_t width, bool in_order) {
+  const std::vector<float> unlabelled(width, NAN);
+  const auto blank = std::as_bytes(std::span(unlabelled));
+  if (!in_order) {
+    (void)import.budget.without(
+        {{"ordering the labels", RowSink::least_memory(nodes, blank.size())}});
+  }
+  return RowSink::open({.rows = nodes,
+                        .blank = {blank.begin(), blank.end()},
+                        .in_order = in_order,
+                        .memory = import.budget.free(),
+                        .scratch = import.hints.scratch,
+                        .output = [&](auto rows) { writer.append(view_as<const float>(rows)); }});
+}
+
+}  // namespace
+
+void read_label_row(const Batch& batch, std::size_t row, const LabelPlan& plan,
+                    std::span<double> values) {
+  const auto refuse = [&](const Cells& cells, const std::string& expected) {
+    std::string spare;
+    throw InputError("{}: the label {} is not {}. Mend it, or check --task and --label-column.",
+                     batch.place(row), shown(cells.text(row, spare)), expected);
+  };
+  if (plan.from_vectors) {
+    VectorCell spare;
+    const VectorCell* list = batch.columns.front().vector(row, spare);
+    std::ranges::fill(values, NAN);
+    if (list != nullptr && list->missing) return;
+    if (list != nullptr && !list->sparse_size && list->values.size() == values.size()) {
+      std::ranges::copy(list->values, values.begin());
+      return;
+    }
+    refuse(batch.columns.front(), fmt::format("a list of {} numbers", values.size()));
+  }
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const std::optional<double> value = batch.columns[index].number(row, plan.decimal_mark);
+    if (!value) refuse(batch.columns[index], "a number");
+    values[index] = value.value_or(0);
+  }
+}
+
+StoredLabels write_labels(Import& import, const LabelSource& source, const LabelPlan& plan,
+                          Row nodes) {
+  const std::size_t width = plan.info.width;
+  const std::size_t chunk_rows = divide_up(kChunkValues, width);
+  LabelWriter writer(import.dataset, plan.info);
+  const auto sink = open_sink(import, writer, nodes, plan.info.width, source.table->is_in_order());
+  LabelEncoder encoder(import.budget, plan);
+  RowSet labelled(nodes);
+  std::vector<float> values;
+  const auto store = [&](const Batch& batch, std::span<const Row> rows) {
+    for (std::size_t first = 0; first < batch.rows; first += chunk_rows) {
+      const std::size_t count = std::min(chunk_rows, batch.rows - first);
+      values.assign(count * width, NAN);
+      for (std::size_t index = 0; index < count; ++index) {
+        const Row node = rows[first + index];
+        if (node < source.rows &&
+            encoder.encode(batch, first + index, {&values[index * width], width})) {
+          labelled.insert(node);
+        }
+      }
+      sink->put(rows.subspan(first, count), std::as_bytes(std::span(values)));
+    }
+  };
+  const std::string& file = source.table->info().name;
+  if (const std::uint64_t unknown = source.table->scan(plan.columns, store)) {
+    import.note("{}: dropped {} row(s) that name an unknown node", file, format_count(unknown));
+  }
+  if (!import.like && labelled.count() == 0) {
+    throw InputError("{}: no node has a label. Check --label-column.", file);
+  }
+  sink->finish();
+  encoder.report(import);
+  return {.info = plan.info, .labelled = std::move(labelled), .values = writer.finish()};
+}
+
+void write_no_labels(Import& import, const LabelInfo& info, Row nodes) {
+  LabelWriter writer(import.dataset, info);
+  open_sink(import, writer, nodes, info.width, true)->finish();
+  writer.finish();
+}
+
+}  // namespace ginex

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "import.hpp"
+#include "node_table.hpp"
+#include "nodes.hpp"
+
+// Which nodes a graph has.
+
+namespace ginex {
+
+/// The nodes 0..count-1. `origin` is what says so.
+Nodes counted_nodes(std::uint64_t count, const std::string& origin);
+
+/// A node for each row of a table, or `stated` many if that is given and the rows' ids fit in them.
+Nodes nodes_of(Import& import, const NodeTable& table, std::optional<std::uint64_t> stated);
+
+/// Columns that name nodes.
+struct Mentions {
+  const Table* table = nullptr;
+  std::vector<std::size_t> columns;
+};
+
+/// `known`, and after them the nodes that are only mentioned: by value if they are all integers,
+/// and otherwise as they come. With `may_reorder`, or if no row moves, ids that turn out to be
+/// 0..N-1 become the rows.
+Nodes with_mentioned(Import& import, Nodes known, const std::vector<Mentions>& mentions,
+                     bool may_reorder);
+
+/// Writes the id map, if there is need of one. `declared` is the type that a file gave the ids.
+void write_ids(DatasetWriter& dataset, const Nodes& nodes, std::optional<IdType> declared);
+
+}  // namespace ginex

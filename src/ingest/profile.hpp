@@ -1,0 +1,69 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/table.hpp"
+#include "nodes.hpp"
+
+namespace ginex {
+
+/// How many cells are of some sort, and the first of them.
+struct Tally {
+  std::uint64_t count = 0;
+  std::string first;  ///< As a message starts: `nodes.csv:7: "abc"`.
+
+  void add(const Batch& batch, const Cells& cells, std::size_t row);
+};
+
+/// What a column's cells would be if each were a list. A number is a list of one.
+struct ListShape {
+  std::size_t shortest = std::numeric_limits<std::size_t>::max();
+  std::size_t longest = 0;
+  double largest = -1;
+  bool all_indices = true;  ///< Whole numbers of 0 or more, and not typed as reals.
+  bool has_repeats = false;
+  bool sparse = false;
+};
+
+enum class ColumnKind { empty, numbers, vectors, text, numbers_with_text };
+
+/// What one pass over a column has shown.
+struct ColumnProfile {
+  std::uint64_t numbers = 0;
+  std::uint64_t vectors = 0;
+  std::uint64_t decorated = 0;  ///< Of the texts: such as "$5".
+  Tally texts;
+  Tally point_only;    ///< "1.5"
+  Tally comma_only;    ///< "1,5"
+  Tally point_either;  ///< "1.234"
+  Tally comma_either;  ///< "1,234"
+  ListShape lists;
+  bool large_integers = false;  ///< That float32 cannot hold exactly.
+
+  std::optional<IdDigest> ids = IdDigest();  ///< Unless a cell has shown that they are no ids.
+  Bytes id_bytes = 0;
+  std::uint64_t ids_below = 0;  ///< The most, unless all are integers of 0 or more.
+
+  /// With `lists_expected`, "3,17" is a list.
+  ColumnKind kind(bool lists_expected = false) const;
+};
+
+struct TableProfile {
+  std::uint64_t rows = 0;  ///< Without the blank ones.
+  std::uint64_t blank_rows = 0;
+  std::uint64_t inner_blank_rows = 0;  ///< Above the last row that is not blank.
+  std::vector<ColumnProfile> columns;
+};
+
+/// Reads the whole table, unless it holds only floats and no ids.
+TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column);
+
+/// The decimal mark of these columns' numbers. Where the table cannot tell, throws an InputError.
+char decimal_mark_of(const TableInfo& table, const TableProfile& profile,
+                     std::span<const std::size_t> columns);
+
+}  // namespace ginex

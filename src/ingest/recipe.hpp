@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ginex/dataset/dataset.hpp"
+#include "ginex/ingest/preprocess.hpp"
+
+namespace ginex {
+
+enum class Encoding { number, dense, indices, categories };
+constexpr auto names_of(Encoding /*tag*/) {
+  return std::to_array<std::string_view>({"number", "dense", "indices", "categories"});
+}
+
+/// How one column of a table becomes `width` features.
+struct FeatureColumn {
+  std::string name;
+  Encoding encoding = Encoding::number;
+  std::uint32_t width = 1;
+  std::vector<std::string> categories;
+};
+
+/// All that a second graph needs to be imported as the first was.
+struct Recipe {
+  std::vector<FeatureColumn> columns;
+  std::vector<float> fills;  ///< Each feature's mean, if missing ones were to be filled with it.
+  ElementType type = ElementType::float32;
+  bool undirected = false;
+  std::optional<LabelInfo> labels;
+  std::map<std::string, std::string> flags;  ///< Those given that bear on the above.
+};
+
+nlohmann::json encode_recipe(const Recipe& recipe);
+
+/// Reads the recipe of a dataset or a run.
+Recipe load_recipe(const std::filesystem::path& folder);
+
+std::map<std::string, std::string> recipe_flags(const PreprocessOptions& options);
+
+/// The options with the recipe's filled in. One that contradicts it is a UsageError.
+PreprocessOptions following(const Recipe& recipe, PreprocessOptions options);
+
+}  // namespace ginex

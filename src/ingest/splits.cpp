@@ -1,0 +1,184 @@
+#include "splits.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/spelling.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
+
+namespace ginex {
+namespace {
+
+using Shares = std::array<double, 3>;
+
+constexpr Shares kDefaultShares = {0.6, 0.2, 0.2};
+constexpr Row kLabelsPerRead = 64 * kKiB;
+
+bool has_classes(const StoredLabels* labels) {
+  return labels != nullptr && labels->info.task == Task::classification;
+}
+
+/// Visits each node that may be a seed, with its class, or with 0 where there are no classes.
+template <class Visitor>
+void for_each_candidate(Row nodes, const StoredLabels* labels, const Visitor& visit) {
+  std::vector<float> classes;
+  for (Row first = 0; first < nodes; first += static_cast<Row>(classes.size())) {
+    classes.resize(std::min(kLabelsPerRead, nodes - first));
+    if (has_classes(labels)) labels->values.read(first, std::span(classes));
+    for (Row index = 0; index < classes.size(); ++index) {
+      if (labels != nullptr && !labels->labelled.contains(first + index)) continue;
+      visit(first + index, static_cast<std::size_t>(classes[index]));
+    }
+  }
+}
+
+/// How many of a class's nodes are yet to be seen, and how many of those each split is to get.
+struct Quota {
+  Row left = 0;
+  std::array<Row, 3> due{};
+};
+
+/// Rounds running totals, so that the whole graph keeps the shares as well as each class does.
+void share_out(std::vector<Quota>& quotas, const Shares& shares) {
+  double seen = 0;
+  std::array<double, 3> given{};
+  for (Quota& quota : quotas) {
+    seen += quota.left;
+    double share = 0;
+    double given_in_all = 0;
+    Row free = quota.left;
+    for (std::size_t split = 0; split < shares.size(); ++split) {
+      share += shares[split];
+      const double least = split == 0 && share > 0 ? std::min<Row>(free, 1) : 0;
+      const double owed = std::round(seen * share) - given_in_all - given[split];
+      quota.due[split] = shares[split] > 0 ? static_cast<Row>(std::clamp<double>(owed, least, free)) : 0;
+      free -= quota.due[split];
+      given_in_all += given[split] += quota.due[split];
+    }
+  }
+}
+
+void draw_splits(Import& import, Row nodes, const StoredLabels* labels, SplitSets& splits) {
+  const Shares shares = import.options.split_shares.value_or(kDefaultShares);
+  std::vector<Quota> quotas(has_classes(labels) ? labels->info.names.size() : 1);
+  for_each_candidate(nodes, labels, [&](Row /*node*/, std::size_t label) { ++quotas[label].left; });
+  share_out(quotas, shares);
+  Random random(RandomKey(import.options.seed).with("split"));
+  for_each_candidate(nodes, labels, [&](Row node, std::size_t label) {
+    Quota& quota = quotas[label];
+    std::uint64_t lot = random.below(quota.left--);
+    std::size_t split = 0;
+    while (split < splits.size() && lot >= quota.due[split]) lot -= quota.due[split++];
+    if (split == splits.size()) return;
+    --quota.due[split];
+    splits[split].insert(node);
+  });
+  import.note("the split is {} of {} nodes, drawn at random{} with seed {}", fmt::join(shares, ","),
+              labels != nullptr ? "the labelled" : "all", has_classes(labels) ? ", stratified by class," : "",
+              import.options.seed);
+}
+
+void split_by_id(Import& import, Row nodes, SplitSets& splits) {
+  const auto train = static_cast<Row>(nodes * kDefaultShares[0]);
+  const auto valid = static_cast<Row>(nodes * kDefaultShares[1]);
+  splits[0].insert_range(0, train);
+  splits[1].insert_range(train, train + valid);
+  splits[2].insert_range(train + valid, nodes);
+  import.note("the split is 0.6,0.2,0.2 of the first {} nodes by id, as the layout's makers have it",
+              format_count(nodes));
+}
+
+/// False if the graph has no such files.
+bool read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes, SplitSets& splits) {
+  bool has_files = false;
+  for (std::size_t split = 0; split < splits.size(); ++split) {
+    if (!graph.splits[split]) continue;
+    has_files = true;
+    const TablePtr table = graph.splits[split](nodes.inform(import.hints, TableRole::split));
+    const TableInfo& info = table->info();
+    import.adopt(*table);
+    if (info.is_array && info.columns.size() > 1) {
+      import.note("{}: took split {} of the {}; see --split-index", info.name,
+                  import.options.split_index.value_or(0), info.columns.size());
+    }
+    if (const auto repeats = read_split(*table, import.options.split_index, nodes, splits[split])) {
+      import.warn("{}: {} id(s) are repeated in the split; each is a seed once.", info.name,
+                  format_count(repeats));
+    }
+  }
+  return has_files;
+}
+
+template <class Visitor>
+void for_each_member(const RowSet& set, const Visitor& visit) {
+  for (Row row = set.next(0); row < set.universe(); row = set.next(row + 1)) visit(row);
+}
+
+void keep_labelled(Import& import, const RowSet& labelled, Split split, RowSet& members) {
+  RowSet kept(members.universe());
+  for_each_member(members, [&](Row node) {
+    if (labelled.contains(node)) kept.insert(node);
+  });
+  if (const Row lost = members.count() - kept.count()) {
+    import.warn("the {} split names {} unlabelled node(s), which are left out of it.",
+                name_of(split), format_count(lost));
+  }
+  members = std::move(kept);
+}
+
+void warn_of_overlaps(Import& import, const SplitSets& splits) {
+  for (std::size_t first = 0; first < splits.size(); ++first) {
+    for (std::size_t second = first + 1; second < splits.size(); ++second) {
+      Row shared = 0;
+      for_each_member(splits[first], [&](Row node) { shared += splits[second].contains(node) ? 1 : 0; });
+      if (shared == 0) continue;
+      import.warn("the {} and {} splits overlap in {} node(s).", name_of(kAllSplits[first]),
+                  name_of(kAllSplits[second]), format_count(shared));
+    }
+  }
+}
+
+void warn_of_untrained_classes(Import& import, const StoredLabels& labels, const RowSet& train) {
+  std::vector<bool> is_trained(labels.info.names.size());
+  for_each_candidate(train.universe(), &labels, [&](Row node, std::size_t label) {
+    if (train.contains(node)) is_trained[label] = true;
+  });
+  const auto first = std::find(is_trained.begin(), is_trained.end(), false);
+  if (first == is_trained.end()) return;
+  import.warn("the train split lacks {} class(es), such as {}.", std::count(first, is_trained.end(), false),
+              shown(labels.info.names[first - is_trained.begin()]));
+}
+
+}  // namespace
+
+void write_splits(Import& import, const RawGraph& graph, SplitColumn column, const Nodes& nodes,
+                  const StoredLabels* labels) {
+  const Row count = nodes.count();
+  SplitSets splits = {RowSet(count), RowSet(count), RowSet(count)};
+  const bool has_files = read_split_files(import, graph, nodes, splits);
+  if (!has_files && import.options.split_index) {
+    throw UsageError("--split-index chooses among the splits in a file, but there is no such file.");
+  }
+  if (column.table != nullptr) {
+    read_split_column(column, splits);
+  } else if (graph.splits_by_id) {
+    split_by_id(import, std::min(count, graph.labelled_rows), splits);
+  } else if (!has_files && (labels != nullptr || !import.like || !import.like->labels)) {
+    draw_splits(import, count, labels, splits);
+  }
+
+  for (const Split split : kAllSplits) {
+    RowSet& members = splits[static_cast<std::size_t>(split)];
+    if (labels != nullptr) keep_labelled(import, labels->labelled, split, members);
+    import.dataset.write_split(split, members);
+  }
+  warn_of_overlaps(import, splits);
+  if (has_classes(labels) && splits.front().count() > 0) {
+    warn_of_untrained_classes(import, *labels, splits.front());
+  }
+}
+
+}  // namespace ginex
