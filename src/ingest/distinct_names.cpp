@@ -31,7 +31,7 @@ std::string_view value_name(const Cells& cells, std::size_t row, std::string& sp
 DistinctNames::DistinctNames(const MemoryBudget& budget, std::string place, std::string what)
     : names_(budget), place_(std::move(place)), what_(std::move(what)) {}
 
-void DistinctNames::add(const Batch& batch, std::size_t column, std::size_t row) {
+void DistinctNames::add(const TableBatch& batch, std::size_t column, std::size_t row) {
   const std::string_view name = value_name(batch.columns[column], row, spare_);
   if (name.empty()) return;
   if (const Row known = names_.find(name); known != kNoNode) {
@@ -41,8 +41,9 @@ void DistinctNames::add(const Batch& batch, std::size_t column, std::size_t row)
   names_.add(to_utf8(name, "UTF-8", batch.place(row)));
   counts_.push_back(1);
   if (names_.size() > kMostClasses || names_.text_bytes() > kMostNameBytes) {
-    throw InputError("{} has too many {}: the limit is {}, with names of {} in all. Is it the right column?",
-                     place_, what_, format_count(kMostClasses), format_size(kMostNameBytes));
+    throw InputError(
+        "{} has too many {}: the limit is {}, with names of {} in all. Is it the right column?",
+        place_, what_, format_count(kMostClasses), format_size(kMostNameBytes));
   }
 }
 

@@ -19,7 +19,7 @@ class DistinctNames {
   DistinctNames(const MemoryBudget& budget, std::string place, std::string what);
 
   /// Adds a cell's name, unless the cell is missing.
-  void add(const Batch& batch, std::size_t column, std::size_t row);
+  void add(const TableBatch& batch, std::size_t column, std::size_t row);
 
   /// Numbers by value, and then text. Warns of names that differ only in letter case.
   std::vector<std::string> sorted(Import& import) const;

@@ -18,7 +18,9 @@ namespace {
 class EdgeSorter {
  public:
   EdgeSorter(Import& import, bool undirected, Bytes memory)
-      : import_(&import), undirected_(undirected), sort_(memory, import.hints.scratch, import.pool) {}
+      : import_(&import),
+        undirected_(undirected),
+        sort_(memory, import.hints.scratch, import.pool) {}
 
   std::uint64_t added() const { return added_; }
 
@@ -107,11 +109,14 @@ Nodes nodes_of_members(const MemoryBudget& budget, const RankedSet& members, Row
   return Nodes(std::move(ids));
 }
 
-void refuse_unknown(const Import& import, const Nodes& nodes, const Tally& unknown, std::uint64_t kept) {
+void refuse_unknown(const Import& import, const Nodes& nodes, const FaultCount& unknown,
+                    std::uint64_t kept) {
   if (unknown.count == 0 || (import.options.unknown == UnknownNodes::drop && kept > 0)) return;
   if (kept == 0 && import.options.unknown == UnknownNodes::drop) {
-    throw InputError("{} {}, and so every edge would be dropped. Check --id-column, --source-column and --target-column.",
-                     unknown.first, nodes.why_unknown());
+    throw InputError(
+        "{} {}, and so every edge would be dropped. Check --id-column, --source-column and "
+        "--target-column.",
+        unknown.first, nodes.why_unknown());
   }
   throw InputError(
       "{} {} ({} edge(s) name an unknown node). Add the node, check --id-column and --header, or "
@@ -126,12 +131,14 @@ EdgeTable choose_edge_columns(Import& import, TablePtr table, bool both_ways) {
   const TableInfo& info = table->info();
   import.adopt(*table);
   if (info.columns.size() < 2) {
-    throw InputError("{}: it has one column, but an edge needs a source and a target. Pass --delimiter.",
-                     info.name);
+    throw InputError(
+        "{}: it has one column, but an edge needs a source and a target. Pass --delimiter.",
+        info.name);
   }
   const auto given = [&](const std::string& name, const char* flag) -> std::optional<std::size_t> {
     if (name.empty()) return std::nullopt;
-    return import.may_lack(flag) && !info.has_header ? table->find(name) : table->require(name, flag);
+    return import.may_lack(flag) && !info.has_header ? table->find(name)
+                                                     : table->require(name, flag);
   };
   std::optional<std::size_t> source = given(options.source_column, "--source-column");
   std::optional<std::size_t> target = given(options.target_column, "--target-column");
@@ -156,29 +163,33 @@ EdgeTable choose_edge_columns(Import& import, TablePtr table, bool both_ways) {
   if (stands_for_both && import.like && !import.like->undirected) {
     throw InputError("{}: it is undirected, but the graph of --like is directed.", info.name);
   }
-  if (stands_for_both) import.note("{}: it lists each edge one way, so the other is added", info.name);
-  return {.table = std::move(table), .ends = {.columns = {from, to}}, .undirected = options.undirected || stands_for_both};
+  if (stands_for_both)
+    import.note("{}: it lists each edge one way, so the other is added", info.name);
+  return {.table = std::move(table),
+          .ends = {.columns = {from, to}},
+          .undirected = options.undirected || stands_for_both};
 }
 
-void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Bytes memory, const std::atomic<bool>& cancelled) {
+void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Bytes memory,
+                 const std::atomic<bool>& cancelled) {
   EdgeSorter sorter(import, edges.undirected, memory);
-  Tally unknown;
-    Progress progress("reading edges", edges.table->info().rows.value_or(0), "edges");
-    std::array<std::vector<Row>, 2> ends;
-    edges.table->scan(edges.ends, [&](const Batch& batch) {
-      if (cancelled) throw Cancelled();
-      for (std::size_t end = 0; end < ends.size(); ++end) nodes.find(batch, end, ends[end]);
-      for (std::size_t row = 0; row < batch.rows; ++row) {
-        const Row source = ends[0][row];
-        const Row target = ends[1][row];
-        if (source != kNoNode && target != kNoNode) {
-          sorter.add(source, target);
-        } else {
-          unknown.add(batch, batch.columns[source == kNoNode ? 0 : 1], row);
-        }
+  FaultCount unknown;
+  Progress progress("reading edges", edges.table->info().rows.value_or(0), "edges");
+  std::array<std::vector<Row>, 2> ends;
+  edges.table->scan(edges.ends, [&](const TableBatch& batch) {
+    if (cancelled) throw Cancelled();
+    for (std::size_t end = 0; end < ends.size(); ++end) nodes.find(batch, end, ends[end]);
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const Row source = ends[0][row];
+      const Row target = ends[1][row];
+      if (source != kNoNode && target != kNoNode) {
+        sorter.add(source, target);
+      } else {
+        unknown.add(batch, batch.columns[source == kNoNode ? 0 : 1], row);
       }
-      progress.advance(batch.rows);
-    });
+    }
+    progress.advance(batch.rows);
+  });
   refuse_unknown(import, nodes, unknown, sorter.added());
   import.report.dropped_edges = unknown.count;
   sorter.finish(nodes.count(), std::identity());
@@ -187,11 +198,14 @@ void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Byt
 std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges) {
   struct NotSmallIntegers : std::exception {};
 
-  const MemoryBudget spare = import.budget.without({{"sorting the edges", ExternalSort::kLeastMemory}});
+  const MemoryBudget spare =
+      import.budget.without({{"sorting the edges", ExternalSort::kLeastMemory}});
   const Bytes set_memory = std::min(spare.free() / 8, kGiB);
-  const std::uint64_t universe = std::min<std::uint64_t>(RankedSet::universe_within(set_memory), kMostNodes);
+  const std::uint64_t universe =
+      std::min<std::uint64_t>(RankedSet::universe_within(set_memory), kMostNodes);
   RankedSet members(universe);
-  std::optional<EdgeSorter> sorter(std::in_place, import, edges.undirected, import.budget.free() - set_memory);
+  std::optional<EdgeSorter> sorter(std::in_place, import, edges.undirected,
+                                   import.budget.free() - set_memory);
   Progress progress("reading edges", edges.table->info().rows.value_or(0), "edges");
   const auto take = [&](const Cells& cells, std::size_t row) {
     const std::uint64_t id = cells.integer_id(row).value_or(-1);
@@ -200,7 +214,7 @@ std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable&
     return static_cast<Row>(id);
   };
   try {
-    edges.table->scan(edges.ends, [&](const Batch& batch) {
+    edges.table->scan(edges.ends, [&](const TableBatch& batch) {
       for (std::size_t row = 0; row < batch.rows; ++row) {
         sorter->add(take(batch.columns[0], row), take(batch.columns[1], row));
       }
@@ -215,7 +229,8 @@ std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable&
   const bool has_gaps = count <= members.largest();
   sorter->finish(count, [&](Row id) { return has_gaps ? members.rank(id) : id; });
   sorter.reset();
-  return nodes_of_members(import.budget.without({{"finding the nodes", set_memory}}), members, count);
+  return nodes_of_members(import.budget.without({{"finding the nodes", set_memory}}), members,
+                          count);
 }
 
 }  // namespace ginex

@@ -31,8 +31,9 @@ class FeaturePlanner {
       if (plan_.columns[index].encoding != Encoding::number) continue;
       numbers.push_back(plan_.sources[index]);
       if (!profile(numbers.back()).large_integers) continue;
-      import_->warn("{} has integers above 2^24, which lose digits. If it is an id, pass --ignore-columns.",
-                    place(numbers.back()));
+      import_->warn(
+          "{} has integers above 2^24, which lose digits. If it is an id, pass --ignore-columns.",
+          place(numbers.back()));
     }
     plan_.decimal_mark = table_->decimal_mark(*import_, numbers);
     plan_.missing = options_->missing.value_or(MissingFeatures::error);
@@ -44,7 +45,9 @@ class FeaturePlanner {
   }
 
  private:
-  const ColumnProfile& profile(std::size_t column) const { return table_->profile().columns[column]; }
+  const ColumnProfile& profile(std::size_t column) const {
+    return table_->profile().columns[column];
+  }
   const std::string& name(std::size_t column) const { return table_->info().columns[column].name; }
 
   std::string place(std::size_t column) const {
@@ -57,7 +60,8 @@ class FeaturePlanner {
   }
 
   void skip(std::size_t column, std::string reason) const {
-    if (table_->info().columns[column].seems_empty && profile(column).kind() == ColumnKind::empty) return;
+    if (table_->info().columns[column].seems_empty && profile(column).kind() == ColumnKind::empty)
+      return;
     import_->skip_column(table_->table(), column, std::move(reason));
   }
 
@@ -65,15 +69,17 @@ class FeaturePlanner {
     std::set<std::size_t> used;
     for (const FeatureColumn& column : recipe.columns) {
       const std::size_t expected = used.empty() ? 0 : plan_.sources.back() + 1;
-      const bool is_next = expected < table_->info().columns.size() && name(expected) == column.name;
+      const bool is_next =
+          expected < table_->info().columns.size() && name(expected) == column.name;
       add(is_next ? expected : table_->table().require(column.name, "--like"), column);
       used.insert(plan_.sources.back());
     }
     for (std::size_t column = 0; column < table_->info().columns.size(); ++column) {
       if (used.contains(column) || table_->is_reserved(column)) continue;
-      if (table_->info().is_array && !recipe.flags.contains("--feature-columns") && !recipe.flags.contains("--ignore-columns")) {
-        throw InputError("{}: it has {} columns, but the graph of --like had {}.", table_->info().name,
-                         table_->info().columns.size(), recipe.columns.size());
+      if (table_->info().is_array && !recipe.flags.contains("--feature-columns") &&
+          !recipe.flags.contains("--ignore-columns")) {
+        throw InputError("{}: it has {} columns, but the graph of --like had {}.",
+                         table_->info().name, table_->info().columns.size(), recipe.columns.size());
       }
       skip(column, "not a feature of the first graph");
     }
@@ -91,7 +97,8 @@ class FeaturePlanner {
     for (const std::size_t column : order) {
       const bool is_wanted = holds(chosen, column) || holds(categorical, column);
       if (table_->is_reserved(column) && is_wanted) {
-        throw UsageError("{} holds the ids, labels or splits, so it cannot be a feature.", place(column));
+        throw UsageError("{} holds the ids, labels or splits, so it cannot be a feature.",
+                         place(column));
       }
       if (table_->is_reserved(column)) continue;
       if (holds(ignored, column) || (!chosen.empty() && !is_wanted)) {
@@ -111,7 +118,8 @@ class FeaturePlanner {
       throw InputError(
           "{} is not a plain number ({} such cell(s) in column {}). Mend them, or pass the column "
           "to --categorical or --ignore-columns.",
-          profile(column).texts.first, format_count(profile(column).texts.count), shown(name(column)));
+          profile(column).texts.first, format_count(profile(column).texts.count),
+          shown(name(column)));
     }
     if (kind == ColumnKind::vectors) {
       add_vectors(column);
@@ -132,7 +140,8 @@ class FeaturePlanner {
     }
     if (lists.has_repeats) return FeatureFormat::dense;
     throw InputError(
-        "{} holds lists of {} whole number(s), which may be values or the indices of the ones. Pass "
+        "{} holds lists of {} whole number(s), which may be values or the indices of the ones. "
+        "Pass "
         "--feature-format dense or --feature-format indices.",
         place(column), lists.longest);
   }
@@ -141,21 +150,25 @@ class FeaturePlanner {
     const ListShape& lists = profile(column).lists;
     const bool is_dense = format_of(column) == FeatureFormat::dense;
     const double found = is_dense ? static_cast<double>(lists.longest) : lists.largest + 1;
-    const double width = options_->feature_width ? static_cast<double>(*options_->feature_width) : found;
+    const double width =
+        options_->feature_width ? static_cast<double>(*options_->feature_width) : found;
     if (!(width >= 1 && width <= kMostFeatures)) {
-      throw InputError("{} would give {} features, but the limit is 1 to {}. Check --feature-format and --feature-width.",
-                       place(column), width, format_count(kMostFeatures));
+      throw InputError(
+          "{} would give {} features, but the limit is 1 to {}. Check --feature-format and "
+          "--feature-width.",
+          place(column), width, format_count(kMostFeatures));
     }
     add(column, {.name = name(column),
                  .encoding = is_dense ? Encoding::dense : Encoding::indices,
                  .width = static_cast<std::uint32_t>(width)});
     import_->note("{} is read as {}, giving {} features", place(column),
-                  is_dense ? "values" : "the indices of the ones", format_count(plan_.columns.back().width));
+                  is_dense ? "values" : "the indices of the ones",
+                  format_count(plan_.columns.back().width));
   }
 
   void add_categories(std::size_t column) {
     DistinctNames names(import_->budget, place(column), "categories");
-    table_->scan({column}, [&](const Batch& batch, std::span<const Row> /*nodes*/) {
+    table_->scan({column}, [&](const TableBatch& batch, std::span<const Row> /*nodes*/) {
       for (std::size_t row = 0; row < batch.rows; ++row) names.add(batch, 0, row);
     });
     std::vector<std::string> categories = names.sorted(*import_);
@@ -172,22 +185,26 @@ class FeaturePlanner {
     bool has_vectors = false;
     for (const FeatureColumn& column : plan_.columns) {
       width += column.width;
-      has_vectors = has_vectors || column.encoding == Encoding::dense || column.encoding == Encoding::indices;
+      has_vectors =
+          has_vectors || column.encoding == Encoding::dense || column.encoding == Encoding::indices;
     }
     const std::string& file = table_->info().name;
     if (width > kMostFeatures) {
       throw InputError("{}: it would give {} features, but the limit is {}. Pass --ignore-columns.",
                        file, format_count(width), format_count(kMostFeatures));
     }
-    if (!has_vectors && (options_->feature_format || options_->feature_width.value_or(width) != width)) {
+    if (!has_vectors &&
+        (options_->feature_format || options_->feature_width.value_or(width) != width)) {
       throw InputError(
           "{}: no column holds vectors, so leave out --feature-format and --feature-width.", file);
     }
-    const bool all_float16 = width > 0 && std::ranges::all_of(plan_.sources, [&](std::size_t column) {
-      return table_->info().columns[column].float16;
-    });
+    const bool all_float16 =
+        width > 0 && std::ranges::all_of(plan_.sources, [&](std::size_t column) {
+          return table_->info().columns[column].float16;
+        });
     const ElementType natural = all_float16 ? ElementType::float16 : ElementType::float32;
-    plan_.stored = {.width = static_cast<std::uint32_t>(width), .type = options_->dtype.value_or(natural)};
+    plan_.stored = {.width = static_cast<std::uint32_t>(width),
+                    .type = options_->dtype.value_or(natural)};
   }
 
   Import* import_;

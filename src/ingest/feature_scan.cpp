@@ -24,7 +24,8 @@ class ColumnEncoder {
   std::uint64_t unseen() const { return unseen_; }
 
   /// `features` are zero beforehand.
-  void encode(const Batch& batch, const Cells& cells, std::size_t row, std::span<float> features) {
+  void encode(const TableBatch& batch, const Cells& cells, std::size_t row,
+              std::span<float> features) {
     std::string_view fault;
     if (column_->encoding == Encoding::number) {
       const std::optional<double> value = cells.number(row, decimal_mark_);
@@ -72,7 +73,8 @@ class ColumnEncoder {
 
   static std::string_view encode_ones(const VectorCell& list, std::span<float> features) {
     for (const double index : list.values) {
-      if (index < 0 || index >= static_cast<double>(features.size()) || index != std::floor(index)) {
+      if (index < 0 || index >= static_cast<double>(features.size()) ||
+          index != std::floor(index)) {
         return "has an index out of range. Check --feature-format and --feature-width";
       }
       features[static_cast<std::size_t>(index)] = 1;
@@ -90,7 +92,8 @@ class ColumnEncoder {
 
 bool takes_floats_as_they_are(const NodeTable& table, const FeaturePlan& plan) {
   return table.info().has_floats && !table.id_column() &&
-         plan.sources.size() == table.info().columns.size() && std::ranges::is_sorted(plan.sources) &&
+         plan.sources.size() == table.info().columns.size() &&
+         std::ranges::is_sorted(plan.sources) &&
          std::ranges::all_of(plan.columns, [](const FeatureColumn& column) {
            return column.encoding == Encoding::number;
          });
@@ -103,7 +106,7 @@ std::uint64_t scan_features(const NodeTable& table, const FeaturePlan& plan,
   if (takes_floats_as_they_are(table, plan)) {
     std::vector<Row> nodes;
     Row next = 0;
-    table.table().scan_floats([&](const Batch& batch, std::span<float> values) {
+    table.table().scan_floats([&](const TableBatch& batch, std::span<float> values) {
       nodes.resize(batch.rows);
       for (Row& node : nodes) node = next++;
       visit({.batch = &batch, .nodes = nodes, .values = values});
@@ -117,7 +120,7 @@ std::uint64_t scan_features(const NodeTable& table, const FeaturePlan& plan,
   const std::size_t width = plan.stored.width;
   const std::size_t chunk_rows = divide_up(kChunkValues, width);
   std::vector<float> values;
-  table.scan(plan.sources, [&](const Batch& batch, std::span<const Row> nodes) {
+  table.scan(plan.sources, [&](const TableBatch& batch, std::span<const Row> nodes) {
     for (std::size_t first = 0; first < batch.rows; first += chunk_rows) {
       const std::size_t rows = std::min(chunk_rows, batch.rows - first);
       values.assign(rows * width, 0);
@@ -129,7 +132,8 @@ std::uint64_t scan_features(const NodeTable& table, const FeaturePlan& plan,
           rest = rest.subspan(features);
         }
       }
-      visit({.batch = &batch, .first = first, .nodes = nodes.subspan(first, rows), .values = values});
+      visit(
+          {.batch = &batch, .first = first, .nodes = nodes.subspan(first, rows), .values = values});
     }
   });
   return std::transform_reduce(encoders.begin(), encoders.end(), std::uint64_t{0}, std::plus(),

@@ -24,7 +24,7 @@ FeaturePlan plan_features(Import& import, const NodeTable& table);
 
 /// Whole rows of features, with NaN for what is missing. Row i is row `first + i` of the batch.
 struct FeatureRows {
-  const Batch* batch = nullptr;
+  const TableBatch* batch = nullptr;
   std::size_t first = 0;
   std::span<const Row> nodes;
   std::span<float> values;

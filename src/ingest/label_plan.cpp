@@ -126,7 +126,7 @@ class LabelPlanner {
     bool has_fractions = false;
     bool is_binary = true;
     std::vector<double> values(plan_.info.width);
-    table_->scan(plan_.columns, [&](const Batch& batch, std::span<const Row> /*nodes*/) {
+    table_->scan(plan_.columns, [&](const TableBatch& batch, std::span<const Row> /*nodes*/) {
       for (std::size_t row = 0; row < batch.rows; ++row) {
         read_label_row(batch, row, plan_, values);
         for (const double value : values) {
@@ -148,7 +148,7 @@ class LabelPlanner {
   void find_classes(bool is_stated) {
     if (plan_.info.width != 1) throw_unclear_column();
     DistinctNames seen(import_->budget, place(), "classes");
-    table_->scan(plan_.columns, [&](const Batch& batch, std::span<const Row> nodes) {
+    table_->scan(plan_.columns, [&](const TableBatch& batch, std::span<const Row> nodes) {
       for (std::size_t row = 0; row < batch.rows; ++row) {
         if (nodes[row] < source_->rows) seen.add(batch, 0, row);
       }

@@ -22,7 +22,7 @@ class LabelEncoder {
   }
 
   /// False, with `stored` as it was, if the row has no label.
-  bool encode(const Batch& batch, std::size_t row, std::span<float> stored) {
+  bool encode(const TableBatch& batch, std::size_t row, std::span<float> stored) {
     if (plan_->info.task == Task::classification) return encode_class(batch, row, stored.front());
     read_label_row(batch, row, *plan_, numbers_);
     const bool is_multilabel = plan_->info.task == Task::multilabel;
@@ -66,7 +66,7 @@ class LabelEncoder {
   }
 
  private:
-  bool encode_class(const Batch& batch, std::size_t row, float& stored) {
+  bool encode_class(const TableBatch& batch, std::size_t row, float& stored) {
     std::string_view name = value_name(batch.columns.front(), row, spare_);
     if (name.empty()) return false;
     if (are_booleans_ && (name == "0" || name == "1")) name = name == "0" ? "False" : "True";
@@ -86,8 +86,8 @@ class LabelEncoder {
   bool are_booleans_ = false;
   std::vector<double> numbers_;
   std::string spare_;
-  Tally unseen_;
-  Tally partial_;
+  FaultCount unseen_;
+  FaultCount partial_;
   std::uint64_t negative_ = 0;
 };
 
@@ -109,7 +109,7 @@ std::unique_ptr<RowSink> open_sink(const Import& import, LabelWriter& writer, Ro
 
 }  // namespace
 
-void read_label_row(const Batch& batch, std::size_t row, const LabelPlan& plan,
+void read_label_row(const TableBatch& batch, std::size_t row, const LabelPlan& plan,
                     std::span<double> values) {
   const auto refuse = [&](const Cells& cells, const std::string& expected) {
     std::string spare;
@@ -143,7 +143,7 @@ StoredLabels write_labels(Import& import, const LabelSource& source, const Label
   LabelEncoder encoder(import.budget, plan);
   RowSet labelled(nodes);
   std::vector<float> values;
-  const auto store = [&](const Batch& batch, std::span<const Row> rows) {
+  const auto store = [&](const TableBatch& batch, std::span<const Row> rows) {
     for (std::size_t first = 0; first < batch.rows; first += chunk_rows) {
       const std::size_t count = std::min(chunk_rows, batch.rows - first);
       values.assign(count * width, NAN);

@@ -32,13 +32,14 @@ struct StoredLabels {
   ArrayFile values;
 };
 
-StoredLabels write_labels(Import& import, const LabelSource& source, const LabelPlan& plan, Row nodes);
+StoredLabels write_labels(Import& import, const LabelSource& source, const LabelPlan& plan,
+                          Row nodes);
 
 /// For a graph that is to have the classes of `--like`, but has no labels of its own.
 void write_no_labels(Import& import, const LabelInfo& info, Row nodes);
 
 /// Reads a row's numbers, with NaN for each that is missing.
-void read_label_row(const Batch& batch, std::size_t row, const LabelPlan& plan,
+void read_label_row(const TableBatch& batch, std::size_t row, const LabelPlan& plan,
                     std::span<double> values);
 
 }  // namespace ginex

@@ -25,9 +25,11 @@ TableOpener opener_of(RawArray array) {
 /// The files below one folder of a bundle, by their path from there.
 class Folder {
  public:
-  Folder(std::string name, const Bundle& files, const std::string& prefix = "") : name_(std::move(name)) {
+  Folder(std::string name, const Bundle& files, const std::string& prefix = "")
+      : name_(std::move(name)) {
     for (const auto& [path, input] : files) {
-      if (path.starts_with(prefix) && !path.starts_with("__MACOSX/")) files_.emplace(path.substr(prefix.size()), input);
+      if (path.starts_with(prefix) && !path.starts_with("__MACOSX/"))
+        files_.emplace(path.substr(prefix.size()), input);
     }
   }
 
@@ -41,7 +43,8 @@ class Folder {
     if (files_.contains(path)) return *this;
     std::vector<std::string> prefixes;
     for (const auto& [other, input] : files_) {
-      if (other.ends_with("/" + path)) prefixes.push_back(other.substr(0, other.size() - path.size()));
+      if (other.ends_with("/" + path))
+        prefixes.push_back(other.substr(0, other.size() - path.size()));
     }
     if (prefixes.size() > 1) {
       throw InputError("{}: it holds more than one graph, in {} and {}. Name one of them.", name_,
@@ -51,7 +54,8 @@ class Folder {
   }
 
   bool has_path_with(std::string_view part) const {
-    return std::ranges::any_of(files_, [&](const auto& file) { return file.first.find(part) != std::string::npos; });
+    return std::ranges::any_of(
+        files_, [&](const auto& file) { return file.first.find(part) != std::string::npos; });
   }
 
   const Input& at(const std::string& path) const {
@@ -70,7 +74,8 @@ class Folder {
   SplitOpeners splits_in(const std::string& torch_file) const {
     const Input& input = at(torch_file);
     if (!is_archive(input)) {
-      throw InputError("{}: save it again with torch 1.6 or later, or pass --split-file.", input.name);
+      throw InputError("{}: save it again with torch 1.6 or later, or pass --split-file.",
+                       input.name);
     }
     return find_splits(input.name, archive_members(input));
   }
@@ -84,10 +89,11 @@ std::optional<RawGraph> array_layout(const Folder& all) {
   std::optional<Folder> folder = all.holding("edge_index.npy");
   if (!folder) folder = all.holding("edges.npy");
   if (!folder) return std::nullopt;
-  return RawGraph{.edges = folder->first_of({"edge_index.npy", "edges.npy"}),
-                  .features = folder->first_of({"features.npy", "node_features.npy", "node_feat.npy", "x.npy"}),
-                  .labels = folder->first_of({"labels.npy", "node_labels.npy", "node_label.npy", "y.npy"}),
-                  .splits = find_splits(folder->name(), folder->files())};
+  return RawGraph{
+      .edges = folder->first_of({"edge_index.npy", "edges.npy"}),
+      .features = folder->first_of({"features.npy", "node_features.npy", "node_feat.npy", "x.npy"}),
+      .labels = folder->first_of({"labels.npy", "node_labels.npy", "node_label.npy", "y.npy"}),
+      .splits = find_splits(folder->name(), folder->files())};
 }
 
 std::optional<RawGraph> sparse_layout(const Folder& folder) {
@@ -108,7 +114,7 @@ std::optional<RawGraph> sparse_layout(const Folder& folder) {
 
 std::uint64_t only_count(const TablePtr& counts) {
   std::vector<std::int64_t> found;
-  counts->scan({.columns = {0}}, [&](const Batch& batch) {
+  counts->scan({.columns = {0}}, [&](const TableBatch& batch) {
     for (std::size_t row = 0; row < batch.rows && found.size() < 2; ++row) {
       found.push_back(batch.columns[0].integer_id(row).value_or(-1));
     }
@@ -125,8 +131,10 @@ void add_ogb_splits(Import& import, const Folder& folder, RawGraph& graph) {
   });
   if (first == folder.files().end()) return;
   const std::string kind = first->first.substr(0, first->first.rfind('/') + 1);
-  graph.splits = first->first.ends_with(".pt") ? folder.splits_in(first->first)
-                                               : find_splits(folder.name(), Folder(folder.name(), folder.files(), kind).files());
+  graph.splits =
+      first->first.ends_with(".pt")
+          ? folder.splits_in(first->first)
+          : find_splits(folder.name(), Folder(folder.name(), folder.files(), kind).files());
   import.note("the splits are those in {}", kind);
   // Nothing but their splits' names tells ogbn-products and ogbn-proteins from directed graphs.
   graph.both_ways = kind == "split/sales_ranking/" || kind == "split/species/";
@@ -136,10 +144,11 @@ std::optional<RawGraph> ogb_layout(Import& import, const Folder& all) {
   RawGraph graph;
   std::optional<Folder> folder = all.holding("raw/edge.csv.gz");
   if (folder) {
-    graph = {.edges = folder->first_of({"raw/edge.csv.gz"}),
-             .features = folder->first_of({"raw/node-feat.csv.gz"}),
-             .labels = folder->first_of({"raw/node-label.csv.gz"}),
-             .node_count = only_count(open_table(folder->at("raw/num-node-list.csv.gz"), import.hints))};
+    graph = {
+        .edges = folder->first_of({"raw/edge.csv.gz"}),
+        .features = folder->first_of({"raw/node-feat.csv.gz"}),
+        .labels = folder->first_of({"raw/node-label.csv.gz"}),
+        .node_count = only_count(open_table(folder->at("raw/num-node-list.csv.gz"), import.hints))};
   } else if ((folder = all.holding("raw/data.npz"))) {
     const Folder data(folder->at("raw/data.npz"));
     graph = {.edges = opener_of(data.at("edge_index.npy")),
@@ -166,24 +175,28 @@ std::optional<RawGraph> igb_layout(const Folder& all) {
     return RawArray(input, {.type = npy_type<float>(), .shape = {rows, width}, .data_offset = 0});
   };
   const RawArray labels = array_at("paper/node_label_19.npy", 1);
-  return RawGraph{.edges = opener_of(folder->at(edges)),
-                  .features = opener_of(array_at("paper/node_feat.npy", kIgbFeatures)),
-                  .labels = opener_of(labels),
-                  .task = Task::classification,
-                  .labelled_rows = labels.header.elements() == kIgbFullNodes ? kIgbFullLabelled : kMostNodes,
-                  .splits_by_id = true};
+  return RawGraph{
+      .edges = opener_of(folder->at(edges)),
+      .features = opener_of(array_at("paper/node_feat.npy", kIgbFeatures)),
+      .labels = opener_of(labels),
+      .task = Task::classification,
+      .labelled_rows = labels.header.elements() == kIgbFullNodes ? kIgbFullLabelled : kMostNodes,
+      .splits_by_id = true};
 }
 
-RawArray described_array(const Folder& folder, const nlohmann::json& conf, const std::string& name) {
+RawArray described_array(const Folder& folder, const nlohmann::json& conf,
+                         const std::string& name) {
   const std::string dtype = conf.at(name + "_dtype");
   for (const char kind : {'i', 'u', 'f'}) {
     for (const std::uint32_t bytes : {1, 2, 4, 8}) {
       const NpyType type{.kind = kind, .bytes = bytes};
       if (type.name() != dtype) continue;
-      return {folder.at(name + ".dat"), {.type = type, .shape = conf.at(name + "_shape"), .data_offset = 0}};
+      return {folder.at(name + ".dat"),
+              {.type = type, .shape = conf.at(name + "_shape"), .data_offset = 0}};
     }
   }
-  throw InputError("{}: {}_dtype is {}, which is not a type of number.", folder.at("conf.json").name, name, shown(dtype));
+  throw InputError("{}: {}_dtype is {}, which is not a type of number.",
+                   folder.at("conf.json").name, name, shown(dtype));
 }
 
 std::optional<RawGraph> ginex_layout(const Folder& all) {
@@ -200,7 +213,9 @@ std::optional<RawGraph> ginex_layout(const Folder& all) {
     return RawGraph{.edges = opener_of(sparse_table_of_edges(lists, ListsHold::sources)),
                     .features = opener_of(described_array(*folder, conf, "features")),
                     .labels = opener_of(described_array(*folder, conf, "labels")),
-                    .splits = folder->files().contains("split_idx.pth") ? folder->splits_in("split_idx.pth") : SplitOpeners()};
+                    .splits = folder->files().contains("split_idx.pth")
+                                  ? folder->splits_in("split_idx.pth")
+                                  : SplitOpeners()};
   } catch (const nlohmann::json::exception& fault) {
     throw InputError("{}: {}. Write the folder again.", description.name, fault.what());
   }
@@ -211,17 +226,21 @@ std::optional<Input> lone_file(const Folder& folder) {
   std::vector<Input> found;
   for (const auto& [path, input] : folder.files()) {
     const std::string name = lower_case(path);
-    const bool is_remark = name.starts_with("licen") || name.starts_with("readme") || name.starts_with('.');
+    const bool is_remark =
+        name.starts_with("licen") || name.starts_with("readme") || name.starts_with('.');
     if (!is_remark) found.push_back(input);
   }
   return found.size() == 1 ? std::optional(unpacked(found.front())) : std::nullopt;
 }
 
 std::optional<RawGraph> known_layout(Import& import, const Folder& all) {
-  for (const char* sign : {"raw/relations/", "raw/triplet-type-list", "raw/edge_index_dict", "__written_by__"}) {
+  for (const char* sign :
+       {"raw/relations/", "raw/triplet-type-list", "raw/edge_index_dict", "__written_by__"}) {
     if (!all.has_path_with(sign)) continue;
-    throw InputError("{}: this is a heterogeneous graph, which is not supported. To import one node "
-                     "type and its edges, name their files with --edges and --features.", all.name());
+    throw InputError(
+        "{}: this is a heterogeneous graph, which is not supported. To import one node "
+        "type and its edges, name their files with --edges and --features.",
+        all.name());
   }
   if (auto graph = ogb_layout(import, all)) return graph;
   if (auto graph = igb_layout(all)) return graph;
@@ -232,12 +251,14 @@ std::optional<RawGraph> known_layout(Import& import, const Folder& all) {
 
 }  // namespace
 
-std::optional<RawGraph> recognise_layout(Import& import, const std::string& name, const Bundle& files) {
+std::optional<RawGraph> recognise_layout(Import& import, const std::string& name,
+                                         const Bundle& files) {
   const Folder all(name, files);
   if (auto graph = known_layout(import, all)) return graph;
   const std::optional<Input> lone = lone_file(all);
   if (!lone) return std::nullopt;
-  return is_archive(*lone) ? known_layout(import, Folder(*lone)) : RawGraph{.edges = opener_of(*lone)};
+  return is_archive(*lone) ? known_layout(import, Folder(*lone))
+                           : RawGraph{.edges = opener_of(*lone)};
 }
 
 }  // namespace ginex

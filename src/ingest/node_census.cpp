@@ -14,7 +14,7 @@ namespace {
 IdTable read_ids(const MemoryBudget& budget, const NodeTable& table, std::size_t column) {
   IdTable ids(budget);
   ids.reserve(table.profile().rows, table.profile().columns[column].id_bytes);
-  table.table().scan({.columns = {column}}, [&](const Batch& batch) {
+  table.table().scan({.columns = {column}}, [&](const TableBatch& batch) {
     const BatchIds texts(batch, 0);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const std::string_view id = texts.views()[row];
@@ -34,7 +34,7 @@ void collect_unknown(const Nodes& known, const Mentions& mentions, IdTable& foun
   Progress progress("finding the nodes in " + info.name, info.rows.value_or(0), "rows");
   std::vector<Row> rows;
   std::vector<std::string_view> unknown;
-  mentions.table->scan({.columns = mentions.columns}, [&](const Batch& batch) {
+  mentions.table->scan({.columns = mentions.columns}, [&](const TableBatch& batch) {
     std::vector<BatchIds> ids;
     ids.reserve(batch.columns.size());
     unknown.assign(batch.rows * batch.columns.size(), {});
@@ -83,7 +83,9 @@ IdTable joined_ids(MemoryBudget budget, const Nodes& known, const IdTable& added
 }
 
 bool fits(IdType type, std::int64_t least, std::int64_t most) {
-  const auto within = [&]<class T>(T /*tag*/) { return std::in_range<T>(least) && std::in_range<T>(most); };
+  const auto within = [&]<class T>(T /*tag*/) {
+    return std::in_range<T>(least) && std::in_range<T>(most);
+  };
   if (type == IdType::int32) return within(std::int32_t{});
   return type == IdType::uint32 ? within(std::uint32_t{}) : type != IdType::uint64 || least >= 0;
 }
@@ -108,7 +110,8 @@ Nodes nodes_of(Import& import, const NodeTable& table, std::optional<std::uint64
     throw InputError("{}: it has {} rows, with ids of their own, but the node count is {}.",
                      table.info().name, format_count(table.own_rows()), format_count(*stated));
   }
-  if (profile.ids && profile.ids->members == counted.digest(counted.count()).members) return counted;
+  if (profile.ids && profile.ids->members == counted.digest(counted.count()).members)
+    return counted;
   return Nodes(read_ids(import.budget, table, *column));
 }
 

@@ -15,7 +15,7 @@ constexpr Row kLeastRowsToSuspect = 4;
 
 }  // namespace
 
-void throw_repeated_id(const Batch& batch, std::size_t column, std::size_t row) {
+void throw_repeated_id(const TableBatch& batch, std::size_t column, std::size_t row) {
   std::string spare;
   throw InputError(
       "{}: the id {} is repeated. Keep one row for each node, or pass the right --id-column.",
@@ -107,9 +107,9 @@ std::uint64_t NodeTable::scan(std::vector<std::size_t> columns, const Visitor& v
   if (id_column_) columns.push_back(*id_column_);
   RowSet seen(in_order_ ? 0 : nodes_->count());
   std::uint64_t position = 0;
-  Tally unknown;
+  FaultCount unknown;
   std::vector<Row> rows;
-  table_->scan({.columns = columns, .blank_rows = keeps_blank_rows_}, [&](Batch& batch) {
+  table_->scan({.columns = columns, .blank_rows = keeps_blank_rows_}, [&](TableBatch& batch) {
     if (in_order_) {
       const std::uint64_t end = id_column_ ? profile_.rows : nodes_->listed();
       batch.rows = std::min(batch.rows, end - position);

@@ -15,7 +15,7 @@ namespace ginex {
 class NodeTable {
  public:
   /// Rows that match no node are `kNoNode`. The batch has the columns asked for, then the id's.
-  using Visitor = std::function<void(const Batch&, std::span<const Row> rows)>;
+  using Visitor = std::function<void(const TableBatch&, std::span<const Row> rows)>;
 
   /// Makes one pass over the table.
   NodeTable(TablePtr table, std::optional<std::size_t> id_column);
@@ -60,6 +60,6 @@ class NodeTable {
   bool allows_unknown_ = false;
 };
 
-[[noreturn]] void throw_repeated_id(const Batch& batch, std::size_t column, std::size_t row);
+[[noreturn]] void throw_repeated_id(const TableBatch& batch, std::size_t column, std::size_t row);
 
 }  // namespace ginex

@@ -9,7 +9,7 @@
 namespace ginex {
 namespace {
 
-std::string_view required_id(const Batch& batch, const Cells& cells, std::size_t row,
+std::string_view required_id(const TableBatch& batch, const Cells& cells, std::size_t row,
                              std::string& spare) {
   const std::string_view id = cells.id(row, spare);
   if (!id.empty()) return id;
@@ -36,7 +36,7 @@ IdDigest IdDigest::of_range(std::int64_t first, std::uint64_t count) {
   return digest;
 }
 
-BatchIds::BatchIds(const Batch& batch, std::size_t column) {
+BatchIds::BatchIds(const TableBatch& batch, std::size_t column) {
   std::string spare;
   respelled_.texts.reserve(batch.rows);
   for (std::size_t row = 0; row < batch.rows; ++row) {
@@ -49,7 +49,7 @@ BatchIds::BatchIds(const Batch& batch, std::size_t column) {
   }
 }
 
-void Nodes::find(const Batch& batch, std::size_t column, std::vector<Row>& rows) const {
+void Nodes::find(const TableBatch& batch, std::size_t column, std::vector<Row>& rows) const {
   rows.resize(batch.rows);
   if (ids_) {
     ids_->find(BatchIds(batch, column).views(), rows);

@@ -48,7 +48,7 @@ class Nodes {
 
   /// The row of each cell of a batch's column, or `kNoNode`. A cell that cannot be an id at all is
   /// an InputError.
-  void find(const Batch& batch, std::size_t column, std::vector<Row>& rows) const;
+  void find(const TableBatch& batch, std::size_t column, std::vector<Row>& rows) const;
 
   bool contains(std::string_view id) const;
 
@@ -71,7 +71,7 @@ class Nodes {
 /// The canonical ids in a batch's column. A cell that cannot be one is an InputError.
 class BatchIds {
  public:
-  BatchIds(const Batch& batch, std::size_t column);
+  BatchIds(const TableBatch& batch, std::size_t column);
 
   const std::vector<std::string_view>& views() const { return respelled_.texts; }
 

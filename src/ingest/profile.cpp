@@ -16,7 +16,7 @@ constexpr double kFloatExactUpTo = 0x1p24;
 /// Adds one batch's cells to their column's profile.
 class ColumnProfiler {
  public:
-  ColumnProfiler(const Batch& batch, std::size_t column, ColumnProfile& profile)
+  ColumnProfiler(const TableBatch& batch, std::size_t column, ColumnProfile& profile)
       : batch_(&batch), cells_(&batch.columns[column]), profile_(&profile) {}
 
   void add_values() {
@@ -124,13 +124,13 @@ class ColumnProfiler {
     }
   }
 
-  const Batch* batch_;
+  const TableBatch* batch_;
   const Cells* cells_;
   ColumnProfile* profile_;
   VectorCell spare_;
 };
 
-void count_rows(const Batch& batch, TableProfile& profile) {
+void count_rows(const TableBatch& batch, TableProfile& profile) {
   std::size_t trailing = 0;
   const std::vector<std::size_t>& blanks = batch.blank_rows;
   while (trailing < blanks.size() &&
@@ -148,7 +148,7 @@ void count_rows(const Batch& batch, TableProfile& profile) {
 
 }  // namespace
 
-void Tally::add(const Batch& batch, const Cells& cells, std::size_t row) {
+void FaultCount::add(const TableBatch& batch, const Cells& cells, std::size_t row) {
   std::string spare;
   if (count++ == 0) first = batch.place(row) + ": " + shown(cells.text(row, spare));
 }
@@ -173,7 +173,7 @@ TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column
   Selection all{.columns = std::vector<std::size_t>(info.columns.size()), .blank_rows = true};
   std::iota(all.columns.begin(), all.columns.end(), 0);
   Progress progress("scanning " + info.name, info.rows.value_or(0), "rows");
-  table.scan(all, [&](const Batch& batch) {
+  table.scan(all, [&](const TableBatch& batch) {
     count_rows(batch, profile);
     for (const std::size_t column : all.columns) {
       ColumnProfiler profiler(batch, column, profile.columns[column]);
@@ -187,7 +187,7 @@ TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column
 
 char decimal_mark_of(const TableInfo& table, const TableProfile& profile,
                      std::span<const std::size_t> columns) {
-  const auto first = [&](Tally ColumnProfile::* tally, std::span<const std::size_t> among) {
+  const auto first = [&](FaultCount ColumnProfile::* tally, std::span<const std::size_t> among) {
     for (const std::size_t index : among) {
       const ColumnProfile& column = profile.columns[index];
       if (column.kind() == ColumnKind::numbers && (column.*tally).count > 0) {

@@ -12,11 +12,11 @@
 namespace ginex {
 
 /// How many cells are of some sort, and the first of them.
-struct Tally {
+struct FaultCount {
   std::uint64_t count = 0;
   std::string first;  ///< As a message starts: `nodes.csv:7: "abc"`.
 
-  void add(const Batch& batch, const Cells& cells, std::size_t row);
+  void add(const TableBatch& batch, const Cells& cells, std::size_t row);
 };
 
 /// What a column's cells would be if each were a list. A number is a list of one.
@@ -36,11 +36,11 @@ struct ColumnProfile {
   std::uint64_t numbers = 0;
   std::uint64_t vectors = 0;
   std::uint64_t decorated = 0;  ///< Of the texts: such as "$5".
-  Tally texts;
-  Tally point_only;    ///< "1.5"
-  Tally comma_only;    ///< "1,5"
-  Tally point_either;  ///< "1.234"
-  Tally comma_either;  ///< "1,234"
+  FaultCount texts;
+  FaultCount point_only;    ///< "1.5"
+  FaultCount comma_only;    ///< "1,5"
+  FaultCount point_either;  ///< "1.234"
+  FaultCount comma_either;  ///< "1,234"
   ListShape lists;
   bool large_integers = false;  ///< That float32 cannot hold exactly.
 

@@ -20,8 +20,8 @@ std::size_t column_of_split(const Table& table, std::optional<std::uint64_t> ind
         info.name, count);
   }
   if (index >= count) {
-    throw InputError("{}: --split-index is {}, but it holds {} split(s), numbered from 0.", info.name,
-                     index.value_or(0), count);
+    throw InputError("{}: --split-index is {}, but it holds {} split(s), numbered from 0.",
+                     info.name, index.value_or(0), count);
   }
   return first + index.value_or(0);
 }
@@ -30,7 +30,7 @@ bool is_mask(const Table& table, std::size_t column, const Nodes& nodes) {
   std::uint64_t rows = 0;
   bool all_binary = true;
   bool has_booleans = table.info().columns[column].booleans;
-  table.scan({.columns = {column}}, [&](const Batch& batch) {
+  table.scan({.columns = {column}}, [&](const TableBatch& batch) {
     const Cells& cells = batch.columns.front();
     for (std::size_t row = 0; row < batch.rows && all_binary; ++row) {
       const std::int64_t value = cells.integer_id(row).value_or(-1);
@@ -60,7 +60,7 @@ std::uint64_t read_split(const Table& table, std::optional<std::uint64_t> index,
   const Selection selection{.columns = {column_of_split(table, index)}};
   if (is_mask(table, selection.columns.front(), nodes)) {
     Row node = 0;
-    table.scan(selection, [&](const Batch& batch) {
+    table.scan(selection, [&](const TableBatch& batch) {
       for (std::size_t row = 0; row < batch.rows; ++row, ++node) {
         if (batch.columns.front().number(row, '.') == 1) members.insert(node);
       }
@@ -68,9 +68,9 @@ std::uint64_t read_split(const Table& table, std::optional<std::uint64_t> index,
     return 0;
   }
   std::uint64_t repeats = 0;
-  Tally unknown;
+  FaultCount unknown;
   std::vector<Row> rows;
-  table.scan(selection, [&](const Batch& batch) {
+  table.scan(selection, [&](const TableBatch& batch) {
     nodes.find(batch, 0, rows);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       if (rows[row] == kNoNode) {
@@ -89,7 +89,7 @@ std::uint64_t read_split(const Table& table, std::optional<std::uint64_t> index,
 }
 
 void read_split_column(SplitColumn column, SplitSets& splits) {
-  column.table->scan({column.column}, [&](const Batch& batch, std::span<const Row> nodes) {
+  column.table->scan({column.column}, [&](const TableBatch& batch, std::span<const Row> nodes) {
     std::string spare;
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const std::string_view name = batch.columns.front().text(row, spare);

@@ -51,7 +51,7 @@ class ArrayTable final : public Table {
   }
 
   void scan(const Selection& selection, const Visitor& visit) const override {
-    scan_blocks(selection.columns, [&](Batch& batch, std::span<const std::byte> block) {
+    scan_blocks(selection.columns, [&](TableBatch& batch, std::span<const std::byte> block) {
       batch.columns.resize(selection.columns.size());
       for (std::size_t index = 0; index < selection.columns.size(); ++index) {
         column_of(block, batch.rows, by_column_ ? index : selection.columns[index])
@@ -65,7 +65,7 @@ class ArrayTable final : public Table {
     std::vector<std::size_t> all(width());
     std::iota(all.begin(), all.end(), 0);
     Buffer<float> buffer;
-    scan_blocks(all, [&](Batch& batch, std::span<const std::byte> block) {
+    scan_blocks(all, [&](TableBatch& batch, std::span<const std::byte> block) {
       const std::span<float> values = buffer.room_for(batch.rows * width());
       if (by_column_) {
         for (const std::size_t column : all) {
@@ -79,7 +79,7 @@ class ArrayTable final : public Table {
   }
 
  private:
-  using BlockVisitor = std::function<void(Batch&, std::span<const std::byte>)>;
+  using BlockVisitor = std::function<void(TableBatch&, std::span<const std::byte>)>;
 
   std::size_t width() const { return info().columns.size(); }
 
@@ -117,7 +117,7 @@ class ArrayTable final : public Table {
     const Bytes elements = (file ? kWideBlockElements : kBlockElements) / divide_up(element, 8);
     const std::size_t strips = by_column_ ? columns.size() : 1;
     Buffer<std::byte> buffer;
-    Batch batch{.file = info().name};
+    TableBatch batch{.file = info().name};
     for (; batch.first_row < rows_; batch.first_row += batch.rows) {
       batch.rows = std::clamp<std::uint64_t>(elements / width(), 1, rows_ - batch.first_row);
       const Bytes strip_bytes = batch.rows * element * (by_column_ ? 1 : width());

@@ -125,7 +125,7 @@ class Members final : public nlohmann::json::json_sax_t {
   LineCountingBuffer text_;
   const Selection* selection_;
   const Table::Visitor* visit_;
-  Batch batch_;
+  TableBatch batch_;
   std::vector<std::string> ids_;
   std::vector<VectorCell> lists_;
   std::size_t values_ = 0;

@@ -51,8 +51,9 @@ class MatrixMarketTable final : public Table {
       sizes.push_back(parse_integer(word).value_or(-1));
     }
     if (sizes.size() != 3 || sizes[0] < 0 || sizes[0] != sizes[1] || sizes[2] < 0) {
-      throw InputError("{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
-                       input.name, preamble.lines, shown(preamble.sizes));
+      throw InputError(
+          "{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
+          input.name, preamble.lines, shown(preamble.sizes));
     }
     nodes_ = sizes[0];
     TableInfo& table = mutable_info() = {.name = input.name,
@@ -69,7 +70,7 @@ class MatrixMarketTable final : public Table {
 
   void scan(const Selection& selection, const Visitor& visit) const override {
     std::uint64_t entries = 0;
-    entries_->scan(selection, [&](Batch& batch) {
+    entries_->scan(selection, [&](TableBatch& batch) {
       for (Cells& cells : batch.columns) count_from_zero(batch, cells);
       entries += batch.rows;
       visit(batch);
@@ -81,12 +82,13 @@ class MatrixMarketTable final : public Table {
   }
 
  private:
-  void count_from_zero(const Batch& batch, Cells& cells) const {
+  void count_from_zero(const TableBatch& batch, Cells& cells) const {
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const std::int64_t index = cells.integer_id(row).value_or(0);
       if (index < 1 || index > nodes_) {
-        throw InputError("{}: the index {} is out of range: it must be from 1 to {}. Mend the line.",
-                         batch.place(row), shown(cells.texts[row]), nodes_);
+        throw InputError(
+            "{}: the index {} is out of range: it must be from 1 to {}. Mend the line.",
+            batch.place(row), shown(cells.texts[row]), nodes_);
       }
       cells.integers.push_back(index - 1);
     }

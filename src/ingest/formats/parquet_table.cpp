@@ -111,7 +111,7 @@ class ParquetFile {
     std::vector<std::size_t> fields = selection.columns;
     std::ranges::sort(fields);
     fields.erase(std::unique(fields.begin(), fields.end()), fields.end());
-    Batch batch{.file = name_, .columns = std::vector<Cells>(selection.columns.size())};
+    TableBatch batch{.file = name_, .columns = std::vector<Cells>(selection.columns.size())};
     for (int group = 0; group < metadata_->num_row_groups(); ++group) {
       const std::int64_t rows = metadata_->RowGroup(group)->num_rows();
       if (rows <= 0) continue;

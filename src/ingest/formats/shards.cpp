@@ -23,7 +23,8 @@ class ShardedTable final : public Table {
     for (const Shard& shard : shards_) {
       const TableInfo& part = shard.table->info();
       sources_.push_back(match_columns(shard));
-      joined.rows = joined.rows && part.rows ? std::optional(*joined.rows + *part.rows) : std::nullopt;
+      joined.rows =
+          joined.rows && part.rows ? std::optional(*joined.rows + *part.rows) : std::nullopt;
       joined.has_floats = joined.has_floats && part.has_floats;
       for (std::size_t column = 0; column < part.columns.size(); ++column) {
         joined.columns[column].float16 &= part.columns[column].float16;
@@ -45,7 +46,7 @@ class ShardedTable final : public Table {
         }
         inner.columns.push_back(source < own ? source : 0);
       }
-      shard.table->scan(inner, [&](Batch& batch) {
+      shard.table->scan(inner, [&](TableBatch& batch) {
         for (const auto& [column, value] : constants) {
           batch.columns[column].reset(Cells::Form::text);
           batch.columns[column].texts.assign(batch.rows, value);

@@ -56,7 +56,7 @@ class SparseEdges final : public Table {
     std::array<std::vector<std::int64_t>, 2> ends;
     auto& owners = ends[lists_ == ListsHold::targets ? 0 : 1];
     auto& listed = ends[lists_ == ListsHold::targets ? 1 : 0];
-    Batch batch{.file = info().name, .columns = std::vector<Cells>(selection.columns.size())};
+    TableBatch batch{.file = info().name, .columns = std::vector<Cells>(selection.columns.size())};
     const auto flush = [&] {
       batch.first_row += std::exchange(batch.rows, owners.size());
       for (std::size_t index = 0; index < batch.columns.size(); ++index) {
@@ -96,7 +96,7 @@ class SparseRows final : public Table {
     ElementReader indices(matrix_.indices);
     std::optional<ElementReader> values;
     if (matrix_.values) values.emplace(*matrix_.values);
-    Batch batch{.file = info().name};
+    TableBatch batch{.file = info().name};
     while ((batch.first_row += batch.rows) < matrix_.rows) {
       Cells cells;
       cells.reset(Cells::Form::vectors);

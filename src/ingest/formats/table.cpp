@@ -10,7 +10,7 @@
 
 namespace ginex {
 
-std::string Batch::place(std::size_t row) const {
+std::string TableBatch::place(std::size_t row) const {
   return lines.empty() ? fmt::format("{}: row {}", file, first_row + row)
                        : fmt::format("{}:{}", file, lines[row]);
 }

@@ -18,8 +18,8 @@ struct Column {
   std::optional<IdType> id_type;  ///< If the format has types, and this one suits an id.
   bool booleans = false;          ///< Its integers stand for False and True.
   bool float16 = false;
-  bool lists_ones = false;        ///< By the format, its vectors are the indices of the ones.
-  bool seems_empty = false;       ///< Left by a delimiter at the end of each line.
+  bool lists_ones = false;   ///< By the format, its vectors are the indices of the ones.
+  bool seems_empty = false;  ///< Left by a delimiter at the end of each line.
 };
 
 /// What a reader knows before it has read the rows.
@@ -39,7 +39,7 @@ struct TableInfo {
 };
 
 /// Consecutive rows of a table, valid until the visitor returns.
-struct Batch {
+struct TableBatch {
   std::string_view file;
   std::size_t rows = 0;
   std::uint64_t first_row = 0;          ///< Within the file.
@@ -61,9 +61,9 @@ struct Selection {
 class Table {
  public:
   /// A visitor may change the batch.
-  using Visitor = std::function<void(Batch&)>;
+  using Visitor = std::function<void(TableBatch&)>;
   /// The batch has no cells. The values are its whole rows.
-  using FloatVisitor = std::function<void(const Batch&, std::span<float>)>;
+  using FloatVisitor = std::function<void(const TableBatch&, std::span<float>)>;
 
   virtual ~Table() = default;
 
@@ -108,8 +108,8 @@ struct TableHints {
   TableRole role = TableRole::nodes;
   std::optional<char> delimiter;
   std::optional<bool> header;
-  std::vector<std::string> column_names;        ///< That the user has mentioned.
-  std::optional<TableInfo> first_shard;         ///< Of a table that this file continues.
+  std::vector<std::string> column_names;          ///< That the user has mentioned.
+  std::optional<TableInfo> first_shard;           ///< Of a table that this file continues.
   std::function<bool(std::string_view)> is_node;  ///< Once the nodes are known.
   std::uint64_t nodes = 0;                        ///< Likewise.
   std::filesystem::path scratch;

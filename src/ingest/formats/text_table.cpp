@@ -56,15 +56,16 @@ class TextScan {
   std::size_t deliver(std::string_view text, const Table::Visitor& visit) {
     const auto line_count = static_cast<std::size_t>(std::ranges::count(text, '\n'));
     std::optional<Misfit> misfit;
-    const CsvRecords records(
-        text, {.file = table_->name,
-               .delimiter = table_->delimiter,
-               .columns = static_cast<int>(width()),
-               .most_records = static_cast<int>(line_count),
-               .skip_empty_lines = width() > 1,
-               .misfit = [&](std::size_t before, int cells, std::string_view line) {
-                 if (!misfit && !is_filler(line)) misfit = {before, cells, std::string(line)};
-               }});
+    const CsvRecords records(text,
+                             {.file = table_->name,
+                              .delimiter = table_->delimiter,
+                              .columns = static_cast<int>(width()),
+                              .most_records = static_cast<int>(line_count),
+                              .skip_empty_lines = width() > 1,
+                              .misfit = [&](std::size_t before, int cells, std::string_view line) {
+                                if (!misfit && !is_filler(line))
+                                  misfit = {before, cells, std::string(line)};
+                              }});
     if (records.records() == line_count) {
       batch_.lines.resize(line_count);
       std::iota(batch_.lines.begin(), batch_.lines.end(), line_);
@@ -139,7 +140,8 @@ class TextScan {
         return cell == table_->columns[column].name && !parse_integer(cell);
       });
     }
-    batch_.blank_rows = rows_where(records, [](auto /*column*/, auto cell) { return cell.empty(); });
+    batch_.blank_rows =
+        rows_where(records, [](auto /*column*/, auto cell) { return cell.empty(); });
     if (selection_->blank_rows) {
       for (std::size_t& row : batch_.blank_rows) {
         row -= std::ranges::lower_bound(unwanted, row) - unwanted.begin();
@@ -171,7 +173,7 @@ class TextScan {
   const TableInfo* table_;
   const Selection* selection_;
   std::uint64_t line_;
-  Batch batch_;
+  TableBatch batch_;
   std::vector<std::string_view> spare_;
 };
 
