@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,12 @@ class ConfigFlags {
 
   /// `more` are overrides that follow the user's: "train.epochs=2".
   Config load(const std::vector<std::string>& more = {}) const;
+
+  /// The positional argument, if nothing else was given.
+  std::optional<std::string> lone_argument() const {
+    if (positional_.empty() || !named_.empty() || !overrides_.empty()) return std::nullopt;
+    return positional_;
+  }
 
  private:
   std::string positional_;

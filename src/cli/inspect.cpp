@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/dataset/describe.hpp"
+#include "ginex/loader/staging.hpp"
+#include "ginex/run/job.hpp"
+#include "staging_flags.hpp"
+
+namespace ginex {
+namespace {
+
+namespace fs = std::filesystem;
+
+void describe_artifact(const Artifact& artifact, Output output) {
+  Bytes bytes = 0;
+  for (const auto& [name, record] : artifact.files()) bytes += record.bytes;
+  output.json["kind"] = artifact.kind();
+  output.json["fingerprint"] = artifact.fingerprint();
+  output.json["bytes"] = bytes;
+  output.text = fmt::format("A {} of {} in {} files, with fingerprint {}\n", artifact.kind(),
+                            format_size(bytes), artifact.files().size(), artifact.fingerprint());
+  if (artifact.kind() == "dataset") {
+    describe(Dataset::open(artifact.folder()), output.json, output.text);
+    return;
+  }
+  for (const auto& [key, value] : artifact.details().items()) {
+    output.json[key] = value;
+    output.text += fmt::format("{:<12} {}\n", key, value.dump());
+  }
+}
+
+void describe_policies(const Inspection& inspection, Output output) {
+  const std::uint64_t needed = inspection.traces.rows_needed;
+  output.json["batches"] = inspection.traces.batches;
+  output.json["cache_rows"] = inspection.cache_rows;
+  output.json["rows_needed"] = needed;
+  output.text += fmt::format("Training needs {} rows. With a cache of {} rows, empty at first:\n\n  {:<8}{:>16}{:>8}\n",
+                             format_count(needed), format_count(inspection.cache_rows), "policy", "rows read", "share");
+  for (const auto& [policy, rows] : inspection.rows_read) {
+    output.json["policies"][name_of(policy)]["rows_read"] = rows;
+    output.text += fmt::format("  {:<8}{:>16}{:>7.1f}%\n", name_of(policy), format_count(rows),
+                               100 * static_cast<double>(rows) / static_cast<double>(std::max<std::uint64_t>(needed, 1)));
+  }
+}
+
+void describe_run(const Inspection& inspection, Output output) {
+  const LoaderChoices& used = inspection.choices;
+  output.json["run"] = {{"strategy", name_of(used.strategy)},
+                        {"cache_rows", used.cache_rows},
+                        {"superbatch_size", used.superbatch_size},
+                        {"window", used.window},
+                        {"rows_read", inspection.planned_rows_read},
+                        {"bytes_read", inspection.foreseen_read},
+                        {"bytes_written", inspection.foreseen_written},
+                        {"memory", total_bytes(inspection.memory)}};
+  output.json["traces"] = inspection.traces.folders;
+  output.json["plans"] = inspection.plans;
+  output.text += fmt::format(
+      "\nThe run will use the strategy \"{}\" with {}, and superbatches of {}.\n"
+      "Its {} batches will read about {} of features, write {} of packs, and take at most:\n\n",
+      name_of(used.strategy), used.cache_rows == 0 ? "no cache" : "that cache", used.superbatch_size,
+      format_count(inspection.traces.batches), format_size(inspection.foreseen_read), format_size(inspection.foreseen_written));
+  for (const MemoryNeed& need : inspection.memory) {
+    if (need.bytes > 0) output.text += fmt::format("  {:>9}  {}\n", format_size(need.bytes), need.what);
+  }
+  output.text += fmt::format("  {:>9}  in all\n", format_size(total_bytes(inspection.memory)));
+}
+
+class InspectCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"inspect", "Plan a config's cache and compare the policies, or describe a folder",
+            "ginex inspect configs/quickstart.json"};
+  }
+
+  void declare(Flags& flags) override {
+    flags_.declare(flags);
+    flags.add("--verify", verify_, "With a folder in place of CONFIG: check every file's checksum");
+  }
+
+  void run(Output output) override {
+    const std::optional<fs::path> alone = flags_.lone_argument();
+    const bool names_config = !alone || (fs::exists(*alone) ? !fs::is_directory(*alone) : alone->extension() == ".json");
+    if (names_config) {
+      inspect_config(output);
+      return;
+    }
+    const Artifact artifact = Artifact::open(*alone);
+    describe_artifact(artifact, output);
+    if (!verify_) return;
+    artifact.verify();
+    output.json["verified"] = true;
+    output.text += "Every file matches its checksum.\n";
+  }
+
+ private:
+  void inspect_config(Output output) const {
+    if (verify_) throw UsageError("--verify checks a folder, such as a dataset, and takes no config, --set or --epochs.");
+    Job job(flags_.load());
+    const Inspection inspection = stage_plans(job.request());
+    describe_policies(inspection, output);
+    describe_run(inspection, output);
+  }
+
+  StagingFlags flags_;
+  bool verify_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> inspect_command() { return std::make_unique<InspectCommand>(); }
+
+}  // namespace ginex
