@@ -16,6 +16,7 @@ tool = declare_dependency(
 # Each is built from <name>_benchmark.cpp: {name: the parts that it measures}.
 benchmarks = {
   'device': [storage],
+  'sampling': [plan],
 }
 
 foreach name, parts : benchmarks
