@@ -10,6 +10,8 @@ namespace ginex {
 
 std::unique_ptr<Command> config_command();
 std::unique_ptr<Command> generate_command();
+std::unique_ptr<Command> inspect_command();
+std::unique_ptr<Command> sample_command();
 std::unique_ptr<Command> partition_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> train_command();

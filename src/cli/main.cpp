@@ -9,6 +9,8 @@ int main(int argc, char** argv) {
   commands.push_back(ginex::generate_command());
   commands.push_back(ginex::preprocess_command());
   commands.push_back(ginex::partition_command());
+  commands.push_back(ginex::sample_command());
+  commands.push_back(ginex::inspect_command());
   commands.push_back(ginex::train_command());
   commands.push_back(ginex::predict_command());
   commands.push_back(ginex::config_command());

@@ -4,9 +4,11 @@ ginex = executable(
   'config.cpp',
   'config_flags.cpp',
   'generate.cpp',
+  'inspect.cpp',
   'main.cpp',
   'partition.cpp',
   'predict.cpp',
+  'sample.cpp',
   'train.cpp',
   'preprocess.cpp',
   dependencies: [
