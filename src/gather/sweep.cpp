@@ -56,7 +56,12 @@ void Sweep::fold(std::span<SweptBatch* const> batches, Row first, Row end, const
       swept.rows_done += static_cast<std::uint32_t>(rows.size());
     }
   };
-  pool_.run(batches.size(), fold_one, Priority::gather);
+  // Folding waits on memory and the model on arithmetic, so they are fastest side by side.
+  const std::size_t tasks = std::min<std::size_t>(batches.size(), divide_up(pool_.threads(), 2));
+  const auto fold_share = [&](std::size_t first_index) {
+    for (std::size_t index = first_index; index < batches.size(); index += tasks) fold_one(index);
+  };
+  pool_.run(tasks, fold_share, Priority::gather);
 }
 
 }  // namespace ginex

@@ -1,6 +1,7 @@
 #include "growing_batch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 #include <ranges>
@@ -17,20 +18,39 @@ constexpr std::uint64_t pair_of(Row row, std::uint32_t value) {
 constexpr Row row_of(std::uint64_t pair) { return static_cast<Row>(pair >> 32U); }
 constexpr std::uint32_t value_of(std::uint64_t pair) { return static_cast<std::uint32_t>(pair); }
 
+constexpr unsigned kDigitBits = 8;
+using DigitEnds = std::array<std::uint32_t, 1U << kDigitBits>;
+
+/// Copies pairs in the order of one digit of their rows, keeping equals in order. Returns where each
+/// digit's pairs end.
+DigitEnds scatter(std::span<const std::uint64_t> from, std::uint64_t* to, unsigned lowest_bit) {
+  const auto digit = [&](std::uint64_t pair) { return static_cast<std::uint8_t>(row_of(pair) >> lowest_bit); };
+  DigitEnds ends{};
+  for (const std::uint64_t pair : from) ++ends[digit(pair)];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  for (const std::uint64_t pair : from) to[ends[digit(pair)]++] = pair;
+  return ends;
+}
+
 /// A stable radix sort by row, for rows below `rows`. It may swap the two spans.
 void sort_by_row(std::span<std::uint64_t>& pairs, std::span<std::uint64_t>& spare, Row rows) {
-  const auto bits = static_cast<unsigned>(std::bit_width(rows));
-  const auto passes = static_cast<unsigned>(divide_up(bits, 9));
-  const auto width = static_cast<unsigned>(divide_up(bits, std::max(passes, 1U)));
-  const std::uint64_t mask = (std::uint64_t{1} << width) - 1;
-  std::vector<std::uint32_t> starts(mask + 1);
-  for (unsigned shift = 32; shift < 32 + bits; shift += width) {
-    std::ranges::fill(starts, 0);
-    for (const std::uint64_t pair : pairs) ++starts[(pair >> shift) & mask];
-    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (const std::uint64_t pair : pairs) spare[starts[(pair >> shift) & mask]++] = pair;
+  constexpr std::size_t kPairsInCache = 1U << 15U;
+  auto low_bits = static_cast<unsigned>(std::bit_width(rows));
+  DigitEnds ends{static_cast<std::uint32_t>(pairs.size())};
+  // The highest digit first cuts a long list into buckets that the CPU's cache can hold.
+  if (pairs.size() > kPairsInCache && low_bits > kDigitBits) {
+    low_bits -= kDigitBits;
+    ends = scatter(pairs, spare.data(), low_bits);
     std::swap(pairs, spare);
   }
+  for (std::uint32_t begin = 0; const std::uint32_t end : ends) {
+    if (end <= begin) continue;
+    std::span<std::uint64_t> from = pairs.subspan(begin, end - begin);
+    std::span<std::uint64_t> to = spare.subspan(begin, end - begin);
+    for (unsigned bit = 0; bit < low_bits; bit += kDigitBits, std::swap(from, to)) scatter(from, to.data(), bit);
+    begin = end;
+  }
+  if (divide_up(low_bits, kDigitBits) % 2 == 1) std::swap(pairs, spare);
 }
 
 }  // namespace
@@ -68,7 +88,8 @@ Bytes GrowingBatch::memory_needed(bool is_last_hop) const {
 }
 
 void GrowingBatch::prefetch_target(std::size_t rank) const {
-  if (rank + kPrefetchDistance < targets()) {
+  if (rank + 2 * kPrefetchDistance < targets()) {
+    __builtin_prefetch(&nodes_[order_[rank + 2 * kPrefetchDistance]]);
     __builtin_prefetch(&graph_->offsets()[sorted_target(rank + kPrefetchDistance)]);
   }
 }

@@ -9,6 +9,8 @@ namespace {
 /// The lists are read as a table whose rows are blocks of this many entries.
 constexpr EdgeOffset kBlockEntries = kPageBytes / sizeof(Row);
 
+constexpr std::size_t kListsAhead = 4;
+
 constexpr Row block_of(EdgeOffset edge) { return static_cast<Row>(edge / kBlockEntries); }
 
 Row block_count(const Graph& graph) { return block_of(graph.edges() + kBlockEntries - 1); }
@@ -82,12 +84,20 @@ void ListReader::mark_blocks(GrowingBatch& batch) {
 void ListReader::draw_from(const RowPiece& piece, GrowingBatch& batch, Cursor& cursor) const {
   PieceCursor blocks(piece);
   const EdgeOffset piece_end = piece.end() * kBlockEntries;
+  auto prefetch_list = [&, ahead = PieceCursor(piece)](Row node) mutable {
+    const EdgeOffset first = graph_.offsets()[node];
+    const EdgeOffset end = first + graph_.degree(node);
+    if (end == first || end > piece_end || block_of(first) != block_of(end - 1) || cache_.holds(node)) return;
+    const std::byte* list = ahead.find(block_of(first)) + first % kBlockEntries * sizeof(Row);
+    for (Bytes at = 0; at < std::min<Bytes>((end - first) * sizeof(Row), 512); at += 64) __builtin_prefetch(list + at);
+  };
   for (; cursor.rank < batch.targets(); ++cursor.rank, cursor.draw = 0) {
     batch.prefetch_target(cursor.rank);
     const Row target = batch.sorted_target(cursor.rank);
     const EdgeOffset first = graph_.offsets()[target];
     if (first >= piece_end) return;
     if (cache_.holds(target)) continue;
+    if (cursor.rank + kListsAhead < batch.targets()) prefetch_list(batch.sorted_target(cursor.rank + kListsAhead));
     const GrowingBatch::Places places = batch.places(target);
     for (; cursor.draw < places.size(); ++cursor.draw) {
       const EdgeOffset edge = first + places[cursor.draw];
