@@ -13,10 +13,17 @@ tool = declare_dependency(
   link_with: static_library('tool', 'tool.cpp', dependencies: tool_needs),
 )
 
+onednn = cpp.find_library('dnnl', dirs: library_dirs, required: get_option('onednn'))
+onednn_product = declare_dependency(
+  sources: onednn.found() ? 'onednn_product.cpp' : 'no_onednn_product.cpp',
+  dependencies: onednn,
+)
+
 # Each is built from <name>_benchmark.cpp: {name: the parts that it measures}.
 benchmarks = {
   'device': [storage],
   'sampling': [plan],
+  'kernels': [model, model_internals, onednn_product],
 }
 
 foreach name, parts : benchmarks

@@ -2,6 +2,7 @@ suites += {
   'model': {
     'sources': files(
       'exact_layers_test.cpp',
+      'kernels_test.cpp',
       'learner_test.cpp',
       'models_test.cpp',
       'reference.cpp',

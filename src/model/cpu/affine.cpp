@@ -23,34 +23,72 @@ Matrix output_part(const Term& term, const Matrix& tile) {
   return tile.slice_columns(term.first_output, term.weight ? term.weight->rows : tile.columns);
 }
 
-void forward(Tape& tape, const Affine& affine, const Activation& activation) {
-  const Tape::Scope scope(tape);
-  std::vector<Panels> weights;
+/// Announces the rows of the terms' inputs, each input once.
+void announce_inputs(const Affine& affine, size_t first, size_t count, Lookahead& lookahead) {
   for (const Term& term : affine.terms) {
-    weights.push_back(term.weight ? tape.packed(transposed(tape.values(*term.weight))) : Panels{});
+    if (term.first_input == 0) lookahead.add(term.input->values, first, count);
   }
-  const Scratch sums = tape.scratch(kTileRows, affine.columns);
+}
 
-  tape.tiles(affine.rows, [&](size_t first, size_t count) {
-    const Matrix sum = sums.mine(count);
-    if (affine.bias) {
-      copy(sum, {.data = tape.values(*affine.bias).data, .stride = 0});
+/// Goes through an Affine in tiles so small that one and the next fit the cache beside the weights.
+class Forward {
+ public:
+  Forward(Tape& tape, const Affine& affine, const Activation& activation)
+      : tape_(tape), affine_(affine), activation_(activation) {}
+
+  void run() {
+    const Tape::Scope scope(tape_);
+    for (const Term& term : affine_.terms) {
+      weights_.push_back(term.weight ? tape_.packed(transposed(tape_.values(*term.weight)))
+                                     : Panels{});
+    }
+    const Scratch sums = tape_.scratch(kSmallTileRows, affine_.columns);
+    const auto run_task = [&](size_t start, size_t rows) {
+      for (size_t first = start; first < start + rows; first += kSmallTileRows) {
+        const size_t count = std::min(kSmallTileRows, start + rows - first);
+        Lookahead lookahead;
+        lookahead.add(activation_.output().values, first, count);
+        announce(first + count, std::min(kSmallTileRows, start + rows - first - count), lookahead);
+        run_tile(first, sums.mine(count), lookahead);
+      }
+    };
+    tape_.tiles(affine_.rows, run_task,
+                std::clamp<size_t>(affine_.rows / kTileRows / 32, 1, 8) * kTileRows);
+  }
+
+ private:
+  void announce(size_t first, size_t count, Lookahead& lookahead) const {
+    announce_inputs(affine_, first, count, lookahead);
+    for (const Term& term : affine_.terms) {
+      if (term.input->announce_fill) term.input->announce_fill(first, count, lookahead);
+    }
+  }
+
+  void run_tile(size_t first, const Matrix& sum, Lookahead& lookahead) const {
+    if (affine_.bias) {
+      copy(sum, {.data = tape_.values(*affine_.bias).data, .stride = 0});
     } else {
       clear(sum);
     }
-    for (size_t index = 0; index < affine.terms.size(); ++index) {
-      const Term& term = affine.terms[index];
-      const Matrix input = input_tile(affine, term, first, count);
+    for (size_t index = 0; index < affine_.terms.size(); ++index) {
+      const Term& term = affine_.terms[index];
+      const Matrix input = input_tile(affine_, term, first, sum.rows);
       if (term.input->fill) term.input->fill(first, input);
       if (term.weight) {
-        add_product(plain(input), {weights[index], output_part(term, sum)}, term.input->zeros);
+        add_product(plain(input), {weights_[index], output_part(term, sum)}, term.input->zeros,
+                    &lookahead);
       } else {
         add(sum, input);
       }
     }
-    activation.write(first, sum);
-  });
-}
+    activation_.write(first, sum);
+  }
+
+  Tape& tape_;
+  const Affine& affine_;
+  const Activation& activation_;
+  std::vector<Panels> weights_;
+};
 
 /// Goes back through an Affine a tile at a time, so that its output's gradient is never stored.
 class Backward {
@@ -71,7 +109,10 @@ class Backward {
                     [&](size_t first, size_t count, std::span<const Matrix> sums) {
                       const Matrix gradient = gradients_.mine(count);
                       output_.pull(first, gradient);
-                      add_to_parameters(first, gradient, sums);
+                      Lookahead lookahead;
+                      output_.announce_pull(first + count, kTileRows, lookahead);
+                      announce_inputs(affine_, first + count, kTileRows, lookahead);
+                      add_to_parameters(first, gradient, sums, lookahead);
                       pass_to_inputs(first, gradient);
                     });
     for (const Term& term : affine_.terms) {
@@ -103,7 +144,8 @@ class Backward {
 
   Zeros zeros() const { return output_.zeros; }
 
-  void add_to_parameters(size_t first, const Matrix& gradient, std::span<const Matrix> sums) const {
+  void add_to_parameters(size_t first, const Matrix& gradient, std::span<const Matrix> sums,
+                         Lookahead& lookahead) const {
     // Terms that feed the whole output share one search for the gradient's zeros.
     thread_local std::vector<Product> whole;
     whole.clear();
@@ -117,10 +159,10 @@ class Backward {
       if (term.weight->rows == affine_.columns) {
         whole.push_back(product);
       } else {
-        add_product(transposed(output_part(term, gradient)), product, zeros());
+        add_product(transposed(output_part(term, gradient)), product, zeros(), &lookahead);
       }
     }
-    add_products(transposed(gradient), whole, zeros());
+    add_products(transposed(gradient), whole, zeros(), &lookahead);
     if (affine_.bias) add({sum->data, gradient.rows, gradient.columns, /*stride=*/0}, gradient);
   }
 
@@ -180,7 +222,7 @@ std::vector<Term> neighbor_terms(const Convolution& convolution, const Gathered&
 Node& apply(Tape& tape, const Affine& affine) {
   const Finish finish = affine.finish.norm ? Finish{} : affine.finish;
   const Activation activation(tape, affine.layer, finish, affine.rows, affine.columns);
-  forward(tape, affine, activation);
+  Forward(tape, affine, activation).run();
   Node& output = activation.output();
   tape.on_backward([&tape, affine, &output] { Backward(tape, affine, output).run(); });
   return affine.finish.norm ? normalize(tape, affine.layer, affine.finish, output) : output;

@@ -45,6 +45,7 @@ class Heads {
 
   Node& sums() const { return sums_; }
   const Matrix& own() const { return own_; }
+  const InputBlock& edges() const { return softmax_.edges(); }
 
   void forward() const {
     tape_.once([&] {
@@ -270,7 +271,8 @@ std::shared_ptr<const Heads> attend(Tape& tape, std::uint32_t layer, const Convo
   tape.on_backward([heads, node = sources.node] {
     heads->backward();
     if (node == nullptr) return;
-    node->shares.push_back({node->values.rows, std::bind_front(&Heads::pull, heads)});
+    node->shares.push_back({node->values.rows, std::bind_front(&Heads::pull, heads),
+                            announce_targets(heads->edges(), heads->sums())});
   });
   return heads;
 }

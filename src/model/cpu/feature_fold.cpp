@@ -39,7 +39,7 @@ void fold_chunk(const SampledBatch& batch, const Summation& summation, const Row
   const TargetShare share(lane, batch.nodes.size());
   const bool keeps_own = into.own.rows != 0;
   RowMover sums(format, Write::add);
-  RowMover own(format, Write::replace);
+  RowMover own(format, Write::store_away);
   for_each_use(edges, chunk.first, chunk.rows.size(), [&](std::size_t index, std::size_t entry) {
     const std::uint32_t use = edges.uses[entry];
     const std::uint32_t target = target_of(use);

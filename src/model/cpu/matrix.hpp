@@ -7,6 +7,9 @@ namespace ginex::model {
 /// The rows that are worked on together. Results depend on it, and on no other cut.
 inline constexpr std::size_t kTileRows = 96;
 
+/// For work whose result does not depend on the cut.
+inline constexpr std::size_t kSmallTileRows = 24;
+
 /// Matrices have no memory while a step is only being measured.
 template <class T>
 T* advanced(T* data, std::size_t count) {

@@ -180,13 +180,15 @@ Node& normalize(Tape& tape, std::uint32_t layer, const Finish& finish, Node& inp
     add_to_parameters(tape, norm, input.values, output);
     tape.once([&] { standardizer->begin_backward(); });
     // As the input's only share, it has the tile to itself.
-    input.shares.push_back(
-        {input.values.rows, [&output, standardizer](size_t first, const Matrix& tile) {
-           output.pull(first, tile);
-           for (size_t row = 0; row < tile.rows; ++row) {
-             standardizer->backward(first + row, tile[row]);
-           }
-         }});
+    const auto pull = [&output, standardizer](size_t first, const Matrix& tile) {
+      output.pull(first, tile);
+      for (size_t row = 0; row < tile.rows; ++row) standardizer->backward(first + row, tile[row]);
+    };
+    const auto announce = [&input, &output](size_t first, size_t count, Lookahead& lookahead) {
+      output.announce_pull(first, count, lookahead);
+      lookahead.add(input.values, first, count);
+    };
+    input.shares.push_back({input.values.rows, pull, announce});
   });
   return output;
 }

@@ -35,8 +35,13 @@ constexpr size_t kSparseVectors = std::min<size_t>(8, Panels::kBlock / kLanes);
 constexpr size_t kSparseColumns = kSparseVectors * kLanes;
 constexpr size_t kSparseDepth = 96;
 constexpr size_t kSparseRows = 256;
-constexpr size_t kMostNonzeros = kSparseRows * kSparseDepth / 2;
+constexpr size_t kMostNonzeroPercent = 45;
+constexpr size_t kMostNonzeros = kSparseRows * kSparseDepth * kMostNonzeroPercent / 100;
 constexpr size_t kWordBits = 32;
+
+// Lines are fetched ahead about as fast as the memory delivers them to one core.
+constexpr size_t kStepsPerFetchedLine = 192;
+constexpr size_t kSparseFetchedLines = 5;
 
 Operand block_of(const Operand& operand, size_t row, size_t most_rows, size_t column,
                  size_t most_columns) {
@@ -132,6 +137,11 @@ HWY_INLINE void on_block(const Matrix& sum, size_t row, size_t rows, size_t colu
 struct Corner {
   size_t row = 0;
   size_t depth = 0;
+  Lookahead* lookahead = nullptr;
+
+  void fetch(size_t lines) const {
+    if (lookahead != nullptr) lookahead->fetch(lines);
+  }
 
   const float* right(const Panels& panels, size_t column) const {
     return panels.data + panel_offset(column, panels.strip_floats()) + depth * Panels::kStrip;
@@ -145,6 +155,7 @@ void add_dense(const Operand& left, Corner corner, std::span<const Product> prod
       const float* right = corner.right(product.right, column);
       for (size_t row = 0; row < left.rows; row += kDenseRows) {
         const Operand rows = block_of(left, row, kDenseRows, 0, left.columns);
+        corner.fetch(divide_up(left.columns * kDenseColumns, kStepsPerFetchedLine));
         on_block<kDenseRows, kDenseColumns>(
             product.sum, corner.row + row, rows.rows, column,
             [&](float* sums, size_t stride) HWY_ATTR {
@@ -169,7 +180,7 @@ void add_bfloat16(const Operand& left, Corner corner, std::span<const Product> p
     }
   }
   add_dense<Precision::bfloat16>({pairs, left.rows, divide_up(left.columns, 2), kPairs, 1},
-                                 {corner.row, corner.depth / 2}, products);
+                                 {corner.row, corner.depth / 2, corner.lookahead}, products);
 }
 
 /// The entries of a block of the left operand that are not zero, row by row.
@@ -184,7 +195,7 @@ class Nonzeros {
       left.column_step == 1 ? mark_rows(part, marks_[word]) : mark_columns(part, marks_[word]);
       for (size_t row = 0; row < left.rows; ++row) count += std::popcount(marks_[word][row]);
     }
-    if (2 * count > left.rows * left.columns) return false;
+    if (100 * count > kMostNonzeroPercent * left.rows * left.columns) return false;
     list(left, words);
     return true;
   }
@@ -195,6 +206,7 @@ class Nonzeros {
       const float* right = corner.right(product.right, column);
       for (size_t row = 0; row < rows; ++row) {
         if (starts_[row] == starts_[row + 1]) continue;
+        corner.fetch(kSparseFetchedLines);
         on_block<1, kSparseColumns>(product.sum, corner.row + row, 1, column,
                                     [&](float* sums, size_t /*stride*/)
                                         HWY_ATTR { kernel(row, right, strip_floats, sums); });
@@ -253,7 +265,8 @@ class Nonzeros {
     Vector sum[kSparseVectors];
     HWY_UNROLL(8)
     for (size_t v = 0; v < kSparseVectors; ++v) sum[v] = hn::LoadU(kFloats, sums + v * kLanes);
-    for (size_t entry = starts_[row]; entry < starts_[row + 1]; ++entry) {
+    const size_t end = starts_[row + 1];
+    for (size_t entry = starts_[row]; entry < end; ++entry) {
       const Vector value = hn::Set(kFloats, values_[entry]);
       const float* factors = right + offsets_[entry];
       HWY_UNROLL(8)
@@ -302,11 +315,12 @@ void pack(const Operand& operand, const Panels& panels) {
   }
 }
 
-void add_products(const Operand& left, std::span<const Product> products, Zeros zeros) {
+void add_products(const Operand& left, std::span<const Product> products, Zeros zeros,
+                  Lookahead* lookahead) {
   const auto in_blocks = [&](size_t rows, size_t depth, auto* add) HWY_ATTR {
     for (size_t column = 0; column < left.columns; column += depth) {
       for (size_t row = 0; row < left.rows; row += rows) {
-        add(block_of(left, row, rows, column, depth), Corner{row, column}, products);
+        add(block_of(left, row, rows, column, depth), Corner{row, column, lookahead}, products);
       }
     }
   };
@@ -333,8 +347,9 @@ void pack(const Operand& operand, const Panels& panels) {
   HWY_DYNAMIC_DISPATCH(pack)(operand, panels);
 }
 
-void add_products(const Operand& left, std::span<const Product> products, Zeros zeros) {
-  HWY_DYNAMIC_DISPATCH(add_products)(left, products, zeros);
+void add_products(const Operand& left, std::span<const Product> products, Zeros zeros,
+                  Lookahead* lookahead) {
+  HWY_DYNAMIC_DISPATCH(add_products)(left, products, zeros, lookahead);
 }
 
 }  // namespace ginex::model

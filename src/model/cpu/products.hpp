@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ginex/base/types.hpp"
+#include "lookahead.hpp"
 #include "matrix.hpp"
 
 // Matrix products on one thread, for operands that fit the cache.
@@ -50,10 +51,12 @@ enum class Zeros { few, maybe_many };
 
 /// `sum += left * right` for each product. All have one precision, and for bfloat16 `left` is not a
 /// transpose.
-void add_products(const Operand& left, std::span<const Product> products, Zeros zeros);
+void add_products(const Operand& left, std::span<const Product> products, Zeros zeros,
+                  Lookahead* lookahead = nullptr);
 
-inline void add_product(const Operand& left, const Product& product, Zeros zeros) {
-  add_products(left, {&product, 1}, zeros);
+inline void add_product(const Operand& left, const Product& product, Zeros zeros,
+                        Lookahead* lookahead = nullptr) {
+  add_products(left, {&product, 1}, zeros, lookahead);
 }
 
 }  // namespace ginex::model

@@ -9,9 +9,6 @@ namespace {
 
 using std::size_t;
 
-/// Wide rows make small groups, which small tiles still share out among the threads.
-constexpr size_t kSmallTileRows = 24;
-
 /// Cuts the stream of features into groups of a fixed size, standardised and in float32, wherever
 /// its own chunks end.
 class Groups {

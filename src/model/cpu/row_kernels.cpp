@@ -24,7 +24,7 @@ constexpr size_t kLanes = hn::MaxLanes(kFloats);
 constexpr size_t kCacheLine = 64;
 
 // Enough rows are on their way to keep the memory busy. The hardware follows on along a wide one.
-constexpr size_t kPrefetchedRows = 4;
+constexpr size_t kPrefetchedRows = 6;
 constexpr size_t kPrefetchedBytes = 1024;
 
 /// One vector's worth of a row, or what is left at its end.
@@ -69,7 +69,7 @@ void move_all(std::span<const RowMove> moves, const RowFormat format) {
   for (size_t ahead = 0; ahead < moves.size() + kPrefetchedRows; ++ahead) {
     if (ahead < moves.size()) {
       prefetch(moves[ahead].from, format.width * sizeof(T));
-      prefetch(moves[ahead].to, format.width * sizeof(float));
+      if (kWrite != Write::store_away) prefetch(moves[ahead].to, format.width * sizeof(float));
     }
     if (ahead < kPrefetchedRows) continue;
     const RowMove move = moves[ahead - kPrefetchedRows];
@@ -79,18 +79,35 @@ void move_all(std::span<const RowMove> moves, const RowFormat format) {
       if constexpr (kStandardize) {
         values = hn::Mul(hn::Sub(values, place.load(format.mean)), place.load(format.scale));
       }
-      place.store(kWrite == Write::add ? hn::MulAdd(values, weight, place.load(move.to))
-                                       : hn::Mul(values, weight),
-                  move.to);
+      if constexpr (kWrite == Write::add) {
+        place.store(hn::MulAdd(values, weight, place.load(move.to)), move.to);
+      } else if constexpr (kWrite == Write::replace) {
+        place.store(hn::Mul(values, weight), move.to);
+      } else {
+        hn::Stream(hn::Mul(values, weight), kFloats, move.to + place.first);
+      }
     });
   }
+  if (kWrite == Write::store_away) hwy::FlushStream();
+}
+
+template <class T, bool kStandardize>
+void move_as(std::span<const RowMove> moves, const RowFormat& format, Write write) {
+  const auto fills_lines = [&](const RowMove& move) HWY_ATTR {
+    return (reinterpret_cast<std::uintptr_t>(move.to) | format.width * sizeof(float)) %
+               kCacheLine ==
+           0;
+  };
+  if (write == Write::add) return move_all<T, kStandardize, Write::add>(moves, format);
+  if (write == Write::store_away && std::ranges::all_of(moves, fills_lines)) {
+    return move_all<T, kStandardize, Write::store_away>(moves, format);
+  }
+  move_all<T, kStandardize, Write::replace>(moves, format);
 }
 
 template <class T>
 void move_typed(std::span<const RowMove> moves, const RowFormat& format, Write write) {
-  constexpr std::array kForms = {move_all<T, false, Write::add>, move_all<T, false, Write::replace>,
-                                 move_all<T, true, Write::add>, move_all<T, true, Write::replace>};
-  kForms[(format.mean == nullptr ? 0 : 2) + (write == Write::add ? 0 : 1)](moves, format);
+  (format.mean == nullptr ? move_as<T, false> : move_as<T, true>)(moves, format, write);
 }
 
 /// `Dropout::factor`'s draws, for consecutive columns.

@@ -27,7 +27,11 @@ struct RowMove {
   float weight;
 };
 
-enum class Write { add, replace };
+enum class Write {
+  add,
+  replace,
+  store_away,  ///< Replaces a row that is not read soon, if it can without fetching it first.
+};
 
 /// Adds `weight * from` to each `to`, or puts it there, in order. Both ends are prefetched.
 void move_rows(std::span<const RowMove> moves, const RowFormat& format, Write write);

@@ -51,8 +51,8 @@ void connect(Tape& tape, std::uint32_t layer, Aggregation aggregation, Node& sou
     scale(first, piece);
   };
   tape.on_backward([&tape, &sources, &sums, layer, aggregation] {
-    const auto pull = [&tape, &sums, aggregation, edges = edges_by_source(tape, layer)](
-                          size_t first, const Matrix& tile) {
+    const InputBlock edges = edges_by_source(tape, layer);
+    const auto pull = [&tape, &sums, aggregation, edges](size_t first, const Matrix& tile) {
       const Summation summation(aggregation, tape.graph());
       const std::span<const Row> nodes = tape.sample().nodes;
       RowMover mover({.width = tile.columns}, Write::add);
@@ -62,7 +62,7 @@ void connect(Tape& tape, std::uint32_t layer, Aggregation aggregation, Node& sou
         mover.push(sums.gradient[target_of(use)], tile[index], weight, weight != 0);
       });
     };
-    sources.shares.push_back({sources.values.rows, pull});
+    sources.shares.push_back({sources.values.rows, pull, announce_targets(edges, sums)});
   });
 }
 
@@ -108,6 +108,12 @@ Gathered sum_rows(Tape& tape, std::uint32_t layer, const Convolution& convolutio
     clear(tile);
     add_neighbors(tape, tape.sample().blocks[layer - 1], aggregation, sources.values, first, tile);
     scale(first, tile);
+  };
+  sums.announce_fill = [&tape, &sources, layer](size_t first, size_t count, Lookahead& lookahead) {
+    const Block& block = tape.sample().blocks[layer - 1];
+    for (size_t edge = block.offsets[first]; edge < block.offsets[first + count]; ++edge) {
+      lookahead.add(sources.values, block.sources[edge], 1);
+    }
   };
   connect(tape, layer, aggregation, sources, sums);
   return {.neighbors = &sums, .own = &sources};

@@ -37,6 +37,15 @@ void Node::pull(std::size_t first, const Matrix& tile) const {
   }
 }
 
+void Node::announce_pull(std::size_t first, std::size_t count, Lookahead& lookahead) const {
+  lookahead.add(gradient, first, count);
+  if (dropout_scale) lookahead.add(values, first, count);
+  for (const GradientShare& share : shares) {
+    if (!share.announce || first >= share.rows) continue;
+    share.announce(first, std::min(count, share.rows - first), lookahead);
+  }
+}
+
 Tape::Tape(TapeInputs inputs) : inputs_(std::move(inputs)) {
   inputs_.shape.targets.resize(network().layers().size());
   inputs_.shape.edges.resize(network().layers().size());

@@ -41,6 +41,14 @@ InputBlock edges_by_source(Tape& tape, std::uint32_t layer) {
   return edges;
 }
 
+Announce announce_targets(const InputBlock& edges, const Node& sums) {
+  return [edges, &sums](std::size_t first, std::size_t count, Lookahead& lookahead) {
+    for_each_use(edges, first, count, [&](std::size_t /*index*/, std::size_t entry) {
+      lookahead.add(sums.gradient, target_of(edges.uses[entry]), 1);
+    });
+  };
+}
+
 RowFormat feature_format(const LearnerOptions& options) {
   const bool standardizes = !options.feature_mean.empty();
   return {.width = options.features.width,

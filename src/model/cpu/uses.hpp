@@ -40,6 +40,9 @@ void for_each_use(const InputBlock& edges, std::size_t first, std::size_t count,
 /// `nodes`.
 InputBlock edges_by_source(Tape& tape, std::uint32_t layer);
 
+/// For a share that pulls each source's gradient from those of the `sums` that it went into.
+Announce announce_targets(const InputBlock& edges, const Node& sums);
+
 /// How the dataset's rows are read.
 RowFormat feature_format(const LearnerOptions& options);
 

@@ -1,0 +1,143 @@
+"""Checks that each model's weights load into PyG and give the outputs of `predict --exact`.
+
+It needs PyG 2.7 and safetensors: see docs/models.md.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch_geometric.nn.models import GAT, GCN, GIN, GraphSAGE
+
+TOLERANCE = 1e-4
+NODES = 600
+FEATURES = 40
+CLASSES = 5
+
+MODELS = {"sage": GraphSAGE, "gcn": GCN, "gat": GAT, "gin": GIN}
+NORMS: dict[str, dict[str, Any]] = {
+    "none": {},
+    "batch": {"norm": "batch_norm"},
+    "layer": {"norm": "layer_norm", "norm_kwargs": {"mode": "node"}},
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """The keys of a config's `model`, and the number of fan-outs."""
+
+    type: str
+    layers: int = 3
+    hidden: int = 24
+    norm: str = "none"
+    jk: str = "none"
+    heads: int = 1
+    residual: bool = False
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "model": {key: value for key, value in vars(self).items() if key != "layers"},
+            "sampling": {"fanouts": [4] * self.layers, "batch_size": 100},
+            "train": {"epochs": 2, "eval_every": 0, "lr": 0.01},
+        }
+
+    def in_pyg(self) -> Any:
+        options = dict(NORMS[self.norm])
+        if self.jk != "none":
+            options["jk"] = self.jk
+        if self.type == "gat":
+            options |= {"heads": self.heads, "residual": self.residual}
+        return MODELS[self.type](FEATURES, self.hidden, self.layers, CLASSES, **options)
+
+
+def cases() -> Iterator[Case]:
+    for name in MODELS:
+        plain = Case(name)
+        yield plain
+        yield replace(plain, layers=1)
+        # The features are then more than four times as wide, and take the other first layer.
+        yield replace(plain, hidden=6)
+        yield replace(plain, norm="batch")
+        yield replace(plain, norm="layer")
+        yield replace(plain, jk="cat")
+        yield replace(plain, jk="max", norm="batch")
+    yield Case("gat", heads=4)
+    yield Case("gat", residual=True)
+    yield Case("gat", heads=3, residual=True, hidden=6, jk="cat")
+
+
+def write_graph(folder: Path) -> tuple[Any, Any]:
+    """A directed graph with a hub, self-loops and nodes that nothing points to."""
+    random = np.random.default_rng(0)
+    nodes = np.arange(NODES)
+    pairs = [
+        random.integers([[0], [20]], NODES, size=(2, 4 * NODES)),
+        np.stack([nodes[::10], np.full(NODES // 10, 20)]),
+        np.stack([nodes[::7], nodes[::7]]),
+    ]
+    arrays = {
+        "edge_index": np.unique(np.concatenate(pairs, axis=1), axis=1),
+        "features": random.standard_normal((NODES, FEATURES), dtype=np.float32),
+        "labels": random.integers(CLASSES, size=NODES),
+        "train": nodes[:400],
+        "valid": nodes[400:500],
+        "test": nodes[500:],
+    }
+    folder.mkdir()
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", np.ascontiguousarray(array))
+    return torch.from_numpy(arrays["features"]), torch.from_numpy(arrays["edge_index"])
+
+
+def run(ginex: Path, folder: Path, *arguments: str) -> None:
+    done = subprocess.run([ginex, *arguments], cwd=folder, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"ginex {' '.join(arguments)} failed:\n{done.stderr}")
+
+
+def difference(ginex: Path, folder: Path, case: Case, graph: tuple[Any, Any]) -> float:
+    """The largest, as a share of the largest output where that is over 1."""
+    config = case.config() | {"dataset": "dataset", "output": "run"}
+    (folder / "config.json").write_text(json.dumps(config))
+    run(ginex, folder, "train", "config.json", "--force")
+    run(ginex, folder, "predict", "run", "--exact", "--out", "outputs.npy", "--force")
+
+    model = case.in_pyg()
+    model.load_state_dict(load_file(folder / "run" / "model.safetensors"))
+    with torch.no_grad():
+        expected = model.eval()(*graph).numpy()
+    found = np.load(folder / "outputs.npy")
+    return float(np.abs(found - expected).max() / max(1, np.abs(expected).max()))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ginex", type=Path, help="the program, such as build/ginex")
+    ginex = parser.parse_args().ginex.resolve()
+    if not ginex.is_file():
+        parser.error(f"{ginex} is not there. scripts/setup builds it.")
+
+    passed = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        graph = write_graph(folder / "raw")
+        run(ginex, folder, "preprocess", "raw", "--out", "dataset")
+        for case in cases():
+            error = difference(ginex, folder, case, graph)
+            passed.append(error <= TOLERANCE)
+            print(f"{'ok  ' if passed[-1] else 'FAIL'} {error:.1e} {case}", flush=True)
+    print(f"{sum(passed)} of {len(passed)} within {TOLERANCE:g} of PyG")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
