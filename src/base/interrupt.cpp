@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdint>
+#include <ctime>
 
 namespace ginex {
 namespace {
@@ -12,10 +14,19 @@ constexpr int kSignalExitBase = 128;
 
 std::atomic<int> recorded_signal = 0;
 std::atomic<int> deferrals = 0;
+std::atomic<std::int64_t> first_signal_at = 0;
 thread_local int uninterruptible_depth = 0;
 
 void record_signal(int signal) {
-  if (recorded_signal.exchange(signal) != 0) ::_exit(kSignalExitBase + signal);
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  const std::int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  std::int64_t first = 0;
+  // Launchers signal both a process and its group, which is still one request.
+  if (!first_signal_at.compare_exchange_strong(first, milliseconds) && milliseconds > first + 1000) {
+    ::_exit(kSignalExitBase + signal);
+  }
+  recorded_signal = signal;
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ class InspectCommand final : public Command {
   void inspect_config(Output output) const {
     if (verify_) throw UsageError("--verify checks a folder, such as a dataset, and takes no config, --set or --epochs.");
     Job job(flags_.load());
-    const Inspection inspection = stage_plans(job.request());
+    const Inspection inspection = stage_plans(job.request(), flags_.epochs());
     describe_policies(inspection, output);
     describe_run(inspection, output);
   }

@@ -21,7 +21,7 @@ class SampleCommand final : public Command {
 
   void run(Output output) override {
     Job job(flags_.load());
-    const StagedTraces traces = stage_traces(job.request());
+    const StagedTraces traces = stage_traces(job.request(), flags_.epochs());
 
     std::vector<std::uint64_t> nodes_by_hop(traces.largest.targets.rbegin(), traces.largest.targets.rend());
     nodes_by_hop.push_back(traces.largest.rows);

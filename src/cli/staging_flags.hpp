@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 
+#include "ginex/base/error.hpp"
 #include "ginex/cli/config_flags.hpp"
 
 namespace ginex {
@@ -19,7 +21,18 @@ class StagingFlags {
   /// The positional argument, if nothing else was given.
   std::optional<std::string> lone_argument() const { return epochs_ ? std::nullopt : config_.lone_argument(); }
 
-  Config load() const { return config_.load({"train.epochs=" + std::to_string(epochs_.value_or(1))}); }
+  std::uint32_t epochs() const {
+    constexpr std::uint64_t kMost = 1'000'000;
+    if (epochs_ == 0U || epochs_ > kMost) throw UsageError("--epochs must be from 1 to {}.", kMost);
+    return static_cast<std::uint32_t>(epochs_.value_or(1));
+  }
+
+  /// The run keeps its own length, on which `auto` choices depend, unless it is shorter.
+  Config load() const {
+    Config config = config_.load();
+    config.train.epochs = std::max(config.train.epochs, epochs());
+    return config;
+  }
 
  private:
   ConfigFlags config_;

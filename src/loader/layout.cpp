@@ -169,7 +169,7 @@ class Designer {
  private:
   Traffic counted(std::span<const TracedBatch> batches) const {
     const Bytes counts = request_.graph.nodes() + sizeof(Row) * sizes_.smallest({}).shape.rows;
-    if (counts > free_) refuse(ReadStrategy::direct);
+    if (counts > free_) refuse_rest(request_, least_feed_needs(request_, sizes_.smallest({}).shape));
     return {batches, request_.graph.nodes(), sizes_.row_bytes(), request_.consumer.held_rows,
             request_.local_rows()};
   }
@@ -283,6 +283,9 @@ ReadStrategy possible_strategy(const LoadRequest& request) {
     throw UsageError(
         "io.strategy is \"sweep\", which needs a first layer that only sums its rows: not gat, and "
         "rows at most four times model.hidden wide. Set io.strategy to \"auto\".");
+  }
+  if (asked == ReadStrategy::sweep && request.options.feature_size) {
+    note_once("io.strategy is \"sweep\", which keeps no feature cache, whatever its size.");
   }
   if (asked == ReadStrategy::packed && pack_allowance(request.options) == 0) {
     note_once("io.scratch_size leaves no room for packs, so io.strategy is \"window\".");

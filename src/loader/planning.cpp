@@ -33,6 +33,14 @@ std::string first_state(CachePolicyKind policy, Slot capacity, const RowSet* hel
   return format_checksum(checksum.value());
 }
 
+/// Policies break ties by what they remember, so two plans for the same batches can leave different
+/// rows in the cache. A plan's successors are therefore named after its contents. One that was not
+/// kept has no successors.
+std::string state_after(std::string state, const FileRecords& plan_files) {
+  for (const auto& [name, record] : plan_files) state += record.checksum;
+  return state;
+}
+
 Accesses accesses_of(std::span<const TracedBatch> batches) {
   return {.batches = batches.size(), .rows = [batches](std::size_t batch) { return batches[batch].map_rows(); }};
 }
@@ -85,6 +93,7 @@ PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep k
     artifact.verify();
     planned.plan = std::make_shared<Plan>(artifact);
     planner_.follow(*planned.plan, accesses_of(batches));
+    state_ = state_after(state_, artifact.files());
     return planned;
   }
 
@@ -99,6 +108,7 @@ PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep k
                               {"policy", name_of(policy_)},
                               {"cache_rows", capacity_},
                               {"rows_read", planned.plan->rows_read()}});
+    state_ = state_after(state_, artifact->files());
   }
   return planned;
 }

@@ -15,11 +15,11 @@ bool is_training(const TracedBatch& batch) { return batch.descriptor().purpose =
 
 class Staging {
  public:
-  explicit Staging(const LoadRequest& request)
+  Staging(const LoadRequest& request, std::uint32_t epoch)
       : request_(request),
         division_(divide_memory(request)),
         superbatches_(request, division_),
-        end_(request.schedule.epoch_start(request.schedule.options().epochs) + request.schedule.batches(Purpose::train)) {}
+        end_(request.schedule.epoch_start(epoch) + request.schedule.batches(Purpose::train)) {}
 
   StagedTraces trace() {
     StagedTraces traces{.batches = end_};
@@ -35,7 +35,8 @@ class Staging {
 
   Inspection inspect() {
     Inspection inspection{.traces = trace()};
-    const Layout run = lay_out(request_).back();
+    std::vector<Layout> layouts = lay_out(request_);
+    const Layout run = layouts.back();
     inspection.choices = choices_of(division_, run);
     inspection.memory = division_.rest.without(run.needs).needs();
     inspection.foreseen_read = static_cast<Bytes>(run.bytes_read * static_cast<double>(end_));
@@ -43,9 +44,11 @@ class Staging {
 
     // Where the run sweeps, the policies are compared on the cache that it would have otherwise.
     const bool sweeps = run.strategy == ReadStrategy::sweep;
-    LoadRequest cached = request_;
-    if (sweeps) cached.options.strategy = ReadStrategy::direct;
-    const std::vector<Layout> layouts = lay_out(cached);
+    if (sweeps) {
+      LoadRequest cached = request_;
+      cached.options.strategy = ReadStrategy::direct;
+      layouts = lay_out(cached);
+    }
     inspection.cache_rows = layouts.back().cache_rows;
     for (const std::string_view name : names_of(CachePolicyKind{})) {
       const CachePolicyKind policy = choice_named<CachePolicyKind>(name).value_or(CachePolicyKind::none);
@@ -67,14 +70,15 @@ class Staging {
     }
   }
 
-  /// The layout that a loader would have at each superbatch.
+  /// The layout that a loader would have at each superbatch, the last of which it would not cut short.
   std::vector<Layout> lay_out(const LoadRequest& request) {
     std::vector<Layout> layouts;
     Layout layout;
-    for_each_superbatch("sizing", [&](const Superbatch& superbatch) {
-      if (!layout.has_room_for(superbatch.batches)) layout = choose_layout(request, division_, superbatch.batches, layout);
+    for (std::uint64_t position = 0; position < end_; position += division_.superbatch_size) {
+      const std::vector<TracedBatch> batches = superbatches_.at(position, request.schedule.size(), Keep::no).batches;
+      if (!layout.has_room_for(batches)) layout = choose_layout(request, division_, batches, layout);
       layouts.push_back(layout);
-    });
+    }
     return layouts;
   }
 
@@ -115,8 +119,8 @@ class Staging {
 
 }  // namespace
 
-StagedTraces stage_traces(const LoadRequest& request) { return Staging(request).trace(); }
+StagedTraces stage_traces(const LoadRequest& request, std::uint32_t epoch) { return Staging(request, epoch).trace(); }
 
-Inspection stage_plans(const LoadRequest& request) { return Staging(request).inspect(); }
+Inspection stage_plans(const LoadRequest& request, std::uint32_t epoch) { return Staging(request, epoch).inspect(); }
 
 }  // namespace ginex

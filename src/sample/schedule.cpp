@@ -89,12 +89,13 @@ BatchDescriptor Schedule::at(std::uint64_t position) const {
       epochs, [&](std::uint32_t candidate) { return epoch_start(candidate + 1) <= position; });
   const auto index = static_cast<std::uint32_t>(position - epoch_start(epoch));
   const std::uint32_t steps = batches(Purpose::train);
-  // Validation does not move the later phases, so it has no effect on training.
+  // Validation does not move the later phases, so it has no effect on training. Scored batches all
+  // have one phase, so a node's sums do not depend on the batch that it is in.
   return {.purpose = index < steps ? Purpose::train : Purpose::score,
           .epoch = epoch,
           .part = options_.share.rank,
           .index = index < steps ? index : index - steps,
-          .phase = ((epoch - 1) * steps + index) % kPhases};
+          .phase = index < steps ? ((epoch - 1) * steps + index) % kPhases : 0};
 }
 
 std::pair<std::uint64_t, std::uint64_t> Schedule::stretch_of(const BatchDescriptor& batch) const {

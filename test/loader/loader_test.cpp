@@ -181,7 +181,7 @@ TEST_CASE_METHOD(Fixture, "a loader reads exactly the rows that were planned, st
   const Outcome alone = load(chosen);
   CHECK(fs::is_empty(temp / "scratch"));
 
-  const Inspection inspection = stage_plans(chosen);
+  const Inspection inspection = stage_plans(chosen, 2);
   CHECK(inspection.cache_rows == kNodes / 10);
   CHECK(inspection.traces.rows_needed == alone.training.rows_needed);
   CHECK(inspection.rows_read.at(chosen.options.policy) == alone.training.rows_read);
@@ -198,7 +198,7 @@ TEST_CASE_METHOD(Fixture, "a loader goes on from where staged work ends, and ign
   const Schedule whole = schedule;
   for (const std::uint64_t seed : {1, 2}) {
     schedule = {{.seed = seed, .batch_size = 100, .max_batches = 19}, dataset.split(Split::train), {}};
-    stage_plans(chosen);
+    stage_plans(chosen, 1);
   }
   schedule = whole;
   const Outcome staged = load(chosen);
@@ -206,8 +206,19 @@ TEST_CASE_METHOD(Fixture, "a loader goes on from where staged work ends, and ign
   CHECK(staged.training.bytes_written < alone.training.bytes_written * 2 / 3);
 }
 
+TEST_CASE_METHOD(Fixture, "the plans after a lost one are not applied to another cache") {
+  LoadRequest chosen = request();
+  chosen.options.policy = GENERATE(CachePolicyKind::belady, CachePolicyKind::lru);
+  chosen.options.feature_size = share(0.3);
+  chosen.options.superbatch_size = 4;
+  fs::remove_all(stage_plans(chosen, 2).plans.at(2));
+  CHECK(load(chosen).rows_are_right);
+  stage_plans(chosen, 2);
+  CHECK(load(chosen).rows_are_right);
+}
+
 TEST_CASE_METHOD(Fixture, "a staged trace lists each batch's distinct rows, seeds first") {
-  const Artifact trace = Artifact::open(stage_traces(request()).folders.at(0));
+  const Artifact trace = Artifact::open(stage_traces(request(), 2).folders.at(0));
   const std::vector<Row> nodes = trace.array("nodes.npy").read_all<Row>();
   const std::vector<std::int64_t> offsets = trace.array("node_offsets.npy").read_all<std::int64_t>();
   REQUIRE(offsets.size() == 19 + 1 + 19 + 1);

@@ -7,7 +7,7 @@
 
 #include "ginex/loader/loader.hpp"
 
-// A loader's first two stages, run ahead of time. They go up to the schedule's last training batch,
+// A loader's first two stages, run ahead of time. They go up to the last training batch of `epoch`,
 // and leave artifacts in the scratch folder that a loader of the same batches takes over.
 
 namespace ginex {
@@ -19,7 +19,7 @@ struct StagedTraces {
   BatchShape largest;
 };
 
-StagedTraces stage_traces(const LoadRequest& request);
+StagedTraces stage_traces(const LoadRequest& request, std::uint32_t epoch);
 
 /// Rows are counted over the training batches, with the first fill.
 struct Inspection {
@@ -39,6 +39,6 @@ struct Inspection {
 };
 
 /// Stages traces, if they are not there yet, and plans.
-Inspection stage_plans(const LoadRequest& request);
+Inspection stage_plans(const LoadRequest& request, std::uint32_t epoch);
 
 }  // namespace ginex
