@@ -24,6 +24,8 @@ subdir('loader')
 
 subdir('model')
 
+subdir('run')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

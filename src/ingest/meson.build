@@ -5,6 +5,7 @@ ingest_sources = files(
   'feature_scan.cpp',
   'feature_write.cpp',
   'generate.cpp',
+  'id_list.cpp',
   'id_table.cpp',
   'import.cpp',
   'label_plan.cpp',

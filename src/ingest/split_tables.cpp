@@ -26,7 +26,9 @@ std::size_t column_of_split(const Table& table, std::optional<std::uint64_t> ind
   return first + index.value_or(0);
 }
 
-bool is_mask(const Table& table, std::size_t column, const Nodes& nodes) {
+}  // namespace
+
+bool is_mask(const Table& table, std::size_t column, std::uint64_t nodes) {
   std::uint64_t rows = 0;
   bool all_binary = true;
   bool has_booleans = table.info().columns[column].booleans;
@@ -41,13 +43,11 @@ bool is_mask(const Table& table, std::size_t column, const Nodes& nodes) {
     rows += batch.rows;
   });
   if (!all_binary || rows == 0) return false;
-  if (rows == nodes.listed()) return has_booleans || rows > 2;
+  if (rows == nodes) return has_booleans || rows > 2;
   if (!has_booleans && rows <= kMostBinaryIds) return false;
   throw InputError("{}: it is a mask of {} values, but the graph has {} nodes. Give one for each.",
-                   table.info().name, format_count(rows), format_count(nodes.listed()));
+                   table.info().name, format_count(rows), format_count(nodes));
 }
-
-}  // namespace
 
 std::optional<Split> split_named(std::string_view name) {
   if (is_one_of(name, {"train", "training"})) return Split::train;
@@ -58,7 +58,7 @@ std::optional<Split> split_named(std::string_view name) {
 std::uint64_t read_split(const Table& table, std::optional<std::uint64_t> index, const Nodes& nodes,
                          RowSet& members) {
   const Selection selection{.columns = {column_of_split(table, index)}};
-  if (is_mask(table, selection.columns.front(), nodes)) {
+  if (is_mask(table, selection.columns.front(), nodes.listed())) {
     Row node = 0;
     table.scan(selection, [&](const TableBatch& batch) {
       for (std::size_t row = 0; row < batch.rows; ++row, ++node) {

@@ -24,6 +24,9 @@ void write_splits(Import& import, const RawGraph& graph, SplitColumn column, con
 
 using SplitSets = std::array<RowSet, 3>;
 
+/// Whether the column is a mask rather than ids. One of another length is an InputError.
+bool is_mask(const Table& table, std::size_t column, std::uint64_t nodes);
+
 /// Adds to `members` the nodes of a table of ids or of a mask. Returns how many it named again.
 std::uint64_t read_split(const Table& table, std::optional<std::uint64_t> index, const Nodes& nodes,
                          RowSet& members);

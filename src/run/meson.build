@@ -1,4 +1,4 @@
-run_needs = [config, loader, model, highway_sort, arrow]
+run_needs = [config, ingest, loader, model, highway_sort, arrow]
 run = declare_dependency(
   dependencies: run_needs,
   link_with: static_library(
@@ -14,7 +14,6 @@ run = declare_dependency(
     'job.cpp',
     'metrics.cpp',
     'neighbor_lists.cpp',
-    'node_file.cpp',
     'node_request.cpp',
     'node_rows.cpp',
     have_arrow ? 'parquet_writer.cpp' : 'parquet_writer_absent.cpp',

@@ -2,11 +2,12 @@
 
 #include "ginex/base/error.hpp"
 #include "ginex/dataset/node_ids.hpp"
-#include "node_file.hpp"
+#include "ginex/ingest/id_list.hpp"
 
 namespace ginex {
 
-NodeRequest::NodeRequest(const std::string& nodes, const Dataset& dataset)
+NodeRequest::NodeRequest(const std::string& nodes, const Dataset& dataset,
+                         const std::filesystem::path& scratch)
     : dataset_(dataset), split_(choice_named<Split>(nodes)) {
   if (nodes == "all") {
     size_ = dataset.info().nodes;
@@ -18,7 +19,7 @@ NodeRequest::NodeRequest(const std::string& nodes, const Dataset& dataset)
     }
   } else if (std::filesystem::exists(nodes)) {
     from_file_ = true;
-    rows_ = read_node_file(nodes, dataset);
+    rows_ = read_id_list(nodes, dataset, scratch);
     size_ = rows_.size();
   } else {
     throw InputError("{}: no such file. --nodes takes all, train, valid, test or a file of ids.",

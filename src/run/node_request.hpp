@@ -11,7 +11,8 @@ namespace ginex {
 class NodeRequest {
  public:
   /// A file is read at once; an id that is no node is an InputError. The dataset must outlive it.
-  NodeRequest(const std::string& nodes, const Dataset& dataset);
+  NodeRequest(const std::string& nodes, const Dataset& dataset,
+              const std::filesystem::path& scratch);
 
   std::uint64_t size() const { return size_; }
 

@@ -53,7 +53,7 @@ PredictSummary predict(const PredictOptions& options) {
   check_may_write(options);
   const TrainedRun run(options);
   const bool exact = options.exact || evaluates_exactly(run.config);
-  NodeRequest request(options.nodes, run.dataset);
+  NodeRequest request(options.nodes, run.dataset, run.config.io.scratch);
   Pipeline pipeline(run.config, run.dataset, run.model,
                     needs_of(options, run, request.size(), exact));
   pipeline.make_learner(run.model);

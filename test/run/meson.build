@@ -1,0 +1,14 @@
+sources = files(
+  'exact_inference_test.cpp',
+  'metrics_test.cpp',
+  'predict_test.cpp',
+  'prediction_file_test.cpp',
+  'project.cpp',
+  'reference_scores_test.cpp',
+  'resume_test.cpp',
+  'train_test.cpp',
+)
+if have_arrow
+  sources += files('parquet_test.cpp')
+endif
+suites += {'run': {'sources': sources, 'dependencies': [run]}}

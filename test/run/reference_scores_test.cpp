@@ -1,0 +1,76 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include "project.hpp"
+
+// The expected scores are those of PyG 2.7's own models and loader under the same settings.
+
+namespace ginex::test {
+namespace {
+
+constexpr const char* kReferenceJob = R"({
+  "dataset": "real", "output": "run", "threads": 2, "memory": "1GiB", "device": "cpu",
+  "model": {"hidden": 64, "dropout": 0.5},
+  "sampling": {"fanouts": [10, 10], "eval_fanouts": [-1, -1], "batch_size": 512},
+  "train": {"epochs": 50, "lr": 0.01, "weight_decay": 5e-4}
+})";
+
+double mean_test_score(const Words& import, const Words& settings, const std::string& metric) {
+  const Project project;
+  write_file(project / "job.json", kReferenceJob);
+  project.result({"preprocess", "--out", "real", "--undirected"}, import);
+  constexpr int kSeeds = 3;
+  double sum = 0;
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    const Words command = {"train", "job.json", "--force", "seed=" + std::to_string(seed)};
+    sum += project.result(command, settings).at("test").at(metric).get<double>();
+  }
+  return sum / kSeeds;
+}
+
+TEST_CASE("each model reaches its reference accuracy on Cora with a tenth of the rows cached") {
+  const auto [model, reference] = GENERATE(table<std::string, double>({
+      {R"({"type": "sage"})", 0.787},
+      {R"({"type": "gcn"})", 0.807},
+      {R"({"type": "gat", "heads": 8})", 0.804},
+      {R"({"type": "gin"})", 0.748},
+  }));
+  CAPTURE(model);
+  CHECK(mean_test_score({real_graph("cora")}, {"model=" + model, "cache.feature_size=10%"},
+                        "accuracy") >= reference - 0.02);
+}
+
+/// Imports one of the graphs whose features are JSON, and whose edges and labels are CSV files.
+Words musae_files(const std::string& name, const std::string& label) {
+  const std::string stem = real_graph(name) / name;
+  return {"--edges",  stem + "_edges.csv",  "--features",     stem + ".json",
+          "--labels", stem + "_target.csv", "--label-column", label};
+}
+
+TEST_CASE("two classes reach the reference ROC AUC on Tolokers") {
+  CHECK(mean_test_score({real_graph("tolokers") / "tolokers.npz"}, {"train.epochs=30"},
+                        "roc_auc") >= 0.785 - 0.02);
+}
+
+TEST_CASE("several labels reach the reference ROC AUC on PCG") {
+  const std::filesystem::path folder = real_graph("pcg");
+  CHECK(mean_test_score({"--edges", folder / "edges_undir.csv", "--features",
+                         folder / "features.csv", "--labels", folder / "labels.csv"},
+                        {}, "roc_auc") >= 0.583 - 0.04);
+}
+
+TEST_CASE("regression reaches the reference R² on Chameleon", "[.slow]") {
+  Words import = musae_files("chameleon", "target");
+  import.insert(import.end(), {"--label-transform", "log", "--task", "regression"});
+  CHECK(mean_test_score(import, {}, "r2") >= 0.686 - 0.04);
+}
+
+TEST_CASE("wide features reach the reference accuracy on Facebook and Physics", "[.slow]") {
+  CHECK(mean_test_score(musae_files("facebook", "page_type"), {"train.epochs=2"}, "accuracy") >=
+        0.943 - 0.02);
+  CHECK(mean_test_score({real_graph("coauthor-physics") / "coauthor-physics.npz"},
+                        {"train.epochs=1"}, "accuracy") >= 0.958 - 0.02);
+}
+
+}  // namespace
+}  // namespace ginex::test
