@@ -16,6 +16,8 @@ subdir('storage')
 
 subdir('dataset')
 
+subdir('ingest')
+
 subdir('sample')
 
 subdir('plan')

@@ -21,7 +21,8 @@ std::optional<Split> split_of_member(const std::string& path) {
   const std::string name = path.substr(0, path.find('.'));
   if (name.starts_with("idx_")) return split_named(name.substr(4));
   const std::size_t end = std::min(name.find('_'), name.size());
-  const bool is_plain = is_one_of(name.substr(end), {"", "_mask", "_masks", "_idx", "_index", "_indices", "_ids", "_nodes"});
+  const bool is_plain = is_one_of(
+      name.substr(end), {"", "_mask", "_masks", "_idx", "_index", "_indices", "_ids", "_nodes"});
   return is_plain ? split_named(name.substr(0, end)) : std::nullopt;
 }
 
@@ -37,8 +38,10 @@ RawGraph open_source(Import& import) {
   }
   if (std::optional<RawGraph> graph = recognise_layout(import, source, files)) return *graph;
   throw InputError(
-      "{}: its layout is not one that ginex knows: a folder with edge_index.npy, a .npz, OGB, IGB or "
-      "the Ginex authors' folder. Name the files with --edges, and --nodes or --features and --labels.",
+      "{}: its layout is not one that ginex knows: a folder with edge_index.npy, a .npz, OGB, IGB "
+      "or "
+      "the Ginex authors' folder. Name the files with --edges, and --nodes or --features and "
+      "--labels.",
       source);
 }
 
@@ -46,7 +49,8 @@ SplitOpeners open_split_file(const std::string& path) {
   const Input input = unpacked(file_input(path));
   SplitOpeners splits;
   if (is_archive(input)) splits = find_splits(path, archive_members(input));
-  if (std::ranges::any_of(splits, [](const TableOpener& split) { return bool(split); })) return splits;
+  if (std::ranges::any_of(splits, [](const TableOpener& split) { return bool(split); }))
+    return splits;
   throw InputError(
       "{}: --split-file needs a .npz, or a dict saved by torch 1.6 or later, with members named "
       "train, valid and test. For one split in a file, pass --train, --valid or --test.",
@@ -68,7 +72,10 @@ SplitOpeners find_splits(const std::string& name, const Bundle& files) {
     if (!chosen || member.ends_with(".npy")) chosen = std::move(opener);
   };
   if (!is_torch_file(files)) {
-    for (const auto& [path, input] : files) offer(path, opener_of(input));
+    for (const auto& [path, input] : files) {
+      const bool is_data = path.ends_with(".npy") || path.find(".csv") != std::string::npos;
+      if (is_data) offer(path, opener_of(input));
+    }
     return splits;
   }
   for (const auto& [key, tensor] : torch_tensors(files, name)) {
@@ -94,8 +101,10 @@ RawGraph locate_graph(Import& import) {
   if (options.node_count) graph.node_count = options.node_count;
 
   const bool has_files = options.split_files != std::array<std::string, 3>();
-  if (has_files || !options.split_file.empty() || !options.split_column.empty() || options.split_shares) {
-    graph.splits = options.split_file.empty() ? SplitOpeners() : open_split_file(options.split_file);
+  if (has_files || !options.split_file.empty() || !options.split_column.empty() ||
+      options.split_shares) {
+    graph.splits =
+        options.split_file.empty() ? SplitOpeners() : open_split_file(options.split_file);
     graph.splits_by_id = false;
   }
   for (std::size_t split = 0; split < graph.splits.size(); ++split) {

@@ -24,6 +24,7 @@ CsvRecords::CsvRecords(std::string_view text, const Options& options) {
                                      /*first_row=*/0, options.most_records);
   std::uint32_t consumed = 0;
   if (const arrow::Status status = parser_->Parse(text, &consumed); !status.ok()) {
+    if (options.columns < 0) return;  // Arrow found no whole record to count the columns of.
     throw InputError("{}: it cannot be read as delimited text: {}.", options.file,
                      status.message());
   }

@@ -58,18 +58,25 @@ bool recurs(const SampleRecord& first, Records below) {
   });
 }
 
+bool starts_with_name(const SampleRecord& first, Records below) {
+  const std::string& cell = first.cells.front();
+  return !is_value(cell) && (names_id(cell) || stands_out(first, below, 0, has_digit, 1));
+}
+
 }  // namespace
 
 bool is_value(std::string_view cell) {
   std::vector<double> list;
-  return !spells_missing(cell) && (parse_number(cell, '.') || parse_number(cell, ',') ||
-                                   parse_boolean(cell) || parse_list(cell, list) ||
-                                   is_decorated_number(cell));
+  return !spells_missing(cell) &&
+         (parse_number(cell, '.') || parse_number(cell, ',') || parse_boolean(cell) ||
+          parse_list(cell, list) || is_decorated_number(cell));
 }
 
 bool names_mentioned_column(const SampleRecord& record, const TableHints& hints) {
   return std::ranges::any_of(hints.column_names, [&](const std::string& name) {
-    const auto is_same = [&](const std::string& cell) { return is_one_of(cell, {lower_case(name)}); };
+    const auto is_same = [&](const std::string& cell) {
+      return is_one_of(cell, {lower_case(name)});
+    };
     return name != "last" && !is_value(name) && std::ranges::any_of(record.cells, is_same);
   });
 }
@@ -77,21 +84,19 @@ bool names_mentioned_column(const SampleRecord& record, const TableHints& hints)
 std::optional<bool> is_header(const SampleRecord& first, Records below, const TableHints& hints) {
   const auto any_cell = [&](const auto& test) { return std::ranges::any_of(first.cells, test); };
   if (names_mentioned_column(first, hints)) return true;
-  if (hints.is_node && any_cell([&](const auto& cell) { return !is_value(cell) && hints.is_node(cell); })) {
+  if (hints.is_node &&
+      any_cell([&](const auto& cell) { return !is_value(cell) && hints.is_node(cell); })) {
     return any_cell(is_usual_name) && !recurs(first, below);
   }
   if (counts_columns(first) &&
       (first.cells.front().empty() ||
-       (first.cells.size() > 2 && stands_out(first, below, first.cells.size() - 1, is_fraction, 1)))) {
+       (first.cells.size() > 2 &&
+        stands_out(first, below, first.cells.size() - 1, is_fraction, 1)))) {
     return true;
   }
-  if (any_cell(is_value)) {
-    // Names and numbers mix in a header such as "id,0,1", but also in a row with a mistake.
-    const bool starts_with_name = !is_value(first.cells.front()) && hints.role == TableRole::nodes;
-    return starts_with_name && (names_id(first.cells.front()) ||
-                                (stands_out(first, below, 0, is_value, 1) && !recurs({{first.cells[0]}}, below)));
-  }
-  if (any_stands_out(first, below, is_value, 0.5)) return true;
+  // Names and numbers mix in a header such as "id,2023,2024", but also in a row with a mistake.
+  if (any_cell(is_value)) return hints.role == TableRole::nodes && starts_with_name(first, below);
+  if (any_stands_out(first, below, is_value, 0.6)) return true;
   if (recurs(first, below)) return false;
   if (any_cell(is_usual_name) || any_stands_out(first, below, has_digit, 1)) return true;
   if (std::ranges::all_of(first.cells, has_digit)) return false;
