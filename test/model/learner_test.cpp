@@ -3,6 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
+#include <utility>
 
 #include "ginex/base/error.hpp"
 #include "ginex/storage/file.hpp"
@@ -54,6 +55,23 @@ TEST_CASE("A step makes few passes over its rows, and marks the last") {
   CHECK(rig.passes == training);
   rig.score(rig.draw(10));
   CHECK(rig.passes == scoring);
+}
+
+TEST_CASE("A step's stated memory covers that of every smaller batch") {
+  const Rig rig(any_form());
+  const Consumer consumer = rig.learner.consumer();
+  BatchShape shape{.targets = {0, 0, 0}, .edges = {0, 0, 0}};
+  Bytes stated = consumer.step_memory({});
+  const Bytes least = stated;
+  for (std::uint64_t growth = 1; growth < 1'000'000; growth *= 3) {
+    for (std::uint64_t* size : {&shape.rows, &shape.targets[0], &shape.edges[0], &shape.targets[1],
+                                &shape.edges[1], &shape.targets[2], &shape.edges[2]}) {
+      *size += growth;
+      const Bytes smaller = std::exchange(stated, consumer.step_memory(shape));
+      REQUIRE(stated >= smaller);
+    }
+  }
+  CHECK(stated > least + shape.targets[0] * rig.options.hidden * sizeof(float));
 }
 
 TEST_CASE("An empty batch changes nothing, and one without edges trains") {

@@ -15,7 +15,7 @@ using std::size_t;
 /// Sums over the sources are kept for each run of this many, wherever the chunks end.
 constexpr size_t kRunRows = 512;
 constexpr size_t kDecodedRows = 32;
-constexpr size_t kPrefetchedEdges = 6;
+constexpr size_t kPrefetchedEdges = 12;
 
 /// The rows that are attended to.
 struct Sources {
@@ -216,10 +216,14 @@ class Heads {
     });
   }
 
-  /// Starts to fetch the part of a target's gradient that an edge will be multiplied by.
-  void prefetch_gradient(size_t entry, size_t head) const {
-    if (entry >= softmax_.edges().uses.size() || softmax_.weights()[entry][head] == 0) return;
-    const float* gradient = sums_.gradient[target_of(softmax_.edges().uses[entry])] + head * width_;
+  /// Starts to fetch what going backward along an edge reads of its target.
+  void prefetch_target(size_t entry, size_t head) const {
+    if (entry >= softmax_.edges().uses.size()) return;
+    const size_t target = target_of(softmax_.edges().uses[entry]);
+    __builtin_prefetch(softmax_.target_scores()[target]);
+    __builtin_prefetch(softmax_.target_products()[target]);
+    if (softmax_.weights()[entry][head] == 0) return;
+    const float* gradient = sums_.gradient[target] + head * width_;
     for (size_t column = 0; column < width_; column += Panels::kStrip) {
       __builtin_prefetch(gradient + column);
     }
@@ -231,7 +235,7 @@ class Heads {
     for (size_t head = 0; head < heads_; ++head) {
       float total = 0;
       for_each_use(edges, source, 1, [&](size_t /*index*/, size_t entry) {
-        prefetch_gradient(entry + kPrefetchedEdges, head);
+        prefetch_target(entry + kPrefetchedEdges, head);
         const float* gradient = sums_.gradient[target_of(edges.uses[entry])] + head * width_;
         const bool kept = softmax_.weights()[entry][head] != 0;
         total += softmax_.edge_backward(source, entry, head,

@@ -1,6 +1,7 @@
 #include "edge_softmax.hpp"
 
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "uses.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 using std::size_t;
 
-constexpr size_t kTargetsPerTask = 8 * kTileRows;
+constexpr size_t kSourcesPerTask = 8192;
 
 }  // namespace
 
@@ -28,68 +29,66 @@ EdgeSoftmax::EdgeSoftmax(Tape& tape, std::uint32_t layer, const Attention& atten
   target_products_ = tape.matrix(targets, heads);
   weights_ = tape.matrix(uses, heads);
   shares_ = tape.matrix(uses, heads);
-  arrival_ends_ = tape.take<std::uint32_t>(targets);
-  arrivals_ = tape.take<Arrival>(uses);
 }
 
-void EdgeSoftmax::sort_by_target() const {
-  std::uint32_t start = 0;
-  for (size_t target = 0; target < edges_.drawn.size(); ++target) {
-    arrival_ends_[target] = start;
-    start += edges_.drawn[target] + 1;
-  }
-  for_each_use(edges_, 0, edges_.rows.size(), [&](size_t source, size_t entry) {
-    arrivals_[arrival_ends_[target_of(edges_.uses[entry])]++] = {static_cast<std::uint32_t>(source),
-                                                                 static_cast<std::uint32_t>(entry)};
+// Edges are always taken by source. That reads their arrays in order, and only the targets' far
+// smaller ones at random.
+
+template <class Visit>
+void EdgeSoftmax::for_each_edge(const Visit& visit) const {
+  const auto visit_sources = [&](size_t first, size_t count) {
+    for_each_use(edges_, first, count, [&](size_t index, size_t entry) {
+      visit(first + index, entry, target_of(edges_.uses[entry]));
+    });
+  };
+  tape_.tiles(source_scores_.rows, visit_sources, kSourcesPerTask);
+}
+
+template <class Combine>
+void EdgeSoftmax::reduce_shares(const Matrix& by_target, float start,
+                                const Combine& combine) const {
+  tape_.once([&] {
+    std::fill_n(by_target.data, by_target.rows * by_target.columns, start);
+    for (size_t entry = 0; entry < shares_.rows; ++entry) {
+      float* totals = by_target[target_of(edges_.uses[entry])];
+      std::transform(totals, totals + shares_.columns, shares_[entry], totals, combine);
+    }
   });
 }
 
-std::span<const EdgeSoftmax::Arrival> EdgeSoftmax::arrivals(size_t target) const {
-  return {arrivals_ + (target == 0 ? 0 : arrival_ends_[target - 1]),
-          arrivals_ + arrival_ends_[target]};
-}
-
-void EdgeSoftmax::normalize(size_t target, size_t head) const {
+void EdgeSoftmax::forward() const {
   constexpr float kNever = -std::numeric_limits<float>::infinity();
-  const Row node = tape_.sample().nodes[target];
-  float highest = kNever;
-  for (const auto [source, entry] : arrivals(target)) {
-    // The target's own row stands in for a self-loop that was drawn.
-    const bool drawn_loop = edges_.rows[source] == node && edges_.uses[entry] < kOwnRow;
-    const float score = leaky_relu(source_scores_[source][head] + target_scores_[target][head]);
-    shares_[entry][head] = drawn_loop ? kNever : score;
-    highest = std::max(highest, shares_[entry][head]);
-  }
-  float total = 0;
-  for (const Arrival arrival : arrivals(target)) {
-    float& share = shares_[arrival.entry][head];
-    share = std::exp(share - highest);
-    total += share;
-  }
-  for (const Arrival arrival : arrivals(target)) shares_[arrival.entry][head] /= total;
-}
+  const size_t heads = shares_.columns;
+  const Matrix& reduced = target_products_;  // Free until going backward.
 
-void EdgeSoftmax::drop(size_t target) const {
-  const Graph& graph = tape_.graph();
-  const Row target_key = graph.key_of(tape_.sample().nodes[target]);
-  for (const auto [source, entry] : arrivals(target)) {
-    const std::uint64_t key =
-        dropout_.drops() ? dropout_.edge_key(graph.key_of(edges_.rows[source]), target_key) : 0;
-    for (std::uint32_t head = 0; head < weights_.columns; ++head) {
+  for_each_edge([&](size_t source, size_t entry, size_t target) {
+    // The target's own row stands in for a self-loop that was drawn.
+    const Row node = edges_.rows[source];
+    const bool drawn_loop = tape_.graph().has_self_loop(node) && edges_.uses[entry] < kOwnRow &&
+                            tape_.sample().nodes[target] == node;
+    for (size_t head = 0; head < heads; ++head) {
+      const float score = leaky_relu(source_scores_[source][head] + target_scores_[target][head]);
+      shares_[entry][head] = drawn_loop ? kNever : score;
+    }
+  });
+  reduce_shares(reduced, kNever, [](float a, float b) { return std::max(a, b); });
+
+  for_each_edge([&](size_t /*source*/, size_t entry, size_t target) {
+    for (size_t head = 0; head < heads; ++head) {
+      shares_[entry][head] = std::exp(shares_[entry][head] - reduced[target][head]);
+    }
+  });
+  reduce_shares(reduced, 0, std::plus());
+
+  for_each_edge([&](size_t source, size_t entry, size_t target) {
+    const Graph& graph = tape_.graph();
+    const std::uint64_t key = dropout_.edge_key(graph.key_of(edges_.rows[source]),
+                                                graph.key_of(tape_.sample().nodes[target]));
+    for (std::uint32_t head = 0; head < heads; ++head) {
+      shares_[entry][head] /= reduced[target][head];
       weights_[entry][head] = shares_[entry][head] * dropout_.factor(key, head) * head_share_;
     }
-  }
-}
-
-void EdgeSoftmax::forward() const {
-  tape_.once([&] { sort_by_target(); });
-  const auto weigh = [&](size_t first, size_t count) {
-    for (size_t target = first; target < first + count; ++target) {
-      for (size_t head = 0; head < weights_.columns; ++head) normalize(target, head);
-      drop(target);
-    }
-  };
-  tape_.tiles(target_scores_.rows, weigh, kTargetsPerTask);
+  });
 }
 
 float EdgeSoftmax::edge_backward(size_t source, size_t entry, size_t head, float product) const {
@@ -101,18 +100,6 @@ float EdgeSoftmax::edge_backward(size_t source, size_t entry, size_t head, float
   return share;
 }
 
-void EdgeSoftmax::targets_backward() const {
-  const auto collect = [&](size_t first, size_t count) {
-    clear(target_scores_.slice_rows(first, count));
-    for (size_t target = first; target < first + count; ++target) {
-      for (const Arrival arrival : arrivals(target)) {
-        for (size_t head = 0; head < shares_.columns; ++head) {
-          target_scores_[target][head] += shares_[arrival.entry][head];
-        }
-      }
-    }
-  };
-  tape_.tiles(target_scores_.rows, collect, kTargetsPerTask);
-}
+void EdgeSoftmax::targets_backward() const { reduce_shares(target_scores_, 0, std::plus()); }
 
 }  // namespace ginex::model

@@ -36,15 +36,12 @@ class EdgeSoftmax {
   void targets_backward() const;
 
  private:
-  struct Arrival {
-    std::uint32_t source;
-    std::uint32_t entry;
-  };
+  /// Calls `visit(source, entry, target)` on the pool.
+  template <class Visit>
+  void for_each_edge(const Visit& visit) const;
 
-  void sort_by_target() const;
-  std::span<const Arrival> arrivals(std::size_t target) const;
-  void normalize(std::size_t target, std::size_t head) const;
-  void drop(std::size_t target) const;
+  template <class Combine>
+  void reduce_shares(const Matrix& by_target, float start, const Combine& combine) const;
 
   const Tape& tape_;
   Dropout dropout_;
@@ -55,8 +52,6 @@ class EdgeSoftmax {
   Matrix target_products_;
   Matrix weights_;
   Matrix shares_;  ///< The softmax itself, and later the gradients of the edges' scores.
-  std::uint32_t* arrival_ends_;
-  Arrival* arrivals_;
 };
 
 }  // namespace ginex::model
