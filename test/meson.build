@@ -20,6 +20,10 @@ subdir('ingest')
 
 subdir('sample')
 
+subdir('partition')
+
+subdir('cluster')
+
 subdir('plan')
 
 subdir('loader')

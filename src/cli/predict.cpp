@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "ginex/base/machine.hpp"
+#include "ginex/cluster/world.hpp"
 #include "ginex/run/summary.hpp"
 
 namespace ginex {
@@ -34,6 +35,7 @@ class PredictCommand final : public Command {
   }
 
   void run(Output output) override {
+    join_world();
     const PredictSummary summary = predict(options_);
     output.json = {{"out", options_.out}, {"nodes", summary.rows}, {"exact", summary.exact}};
     output.text =

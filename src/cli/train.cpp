@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "ginex/base/error.hpp"
 #include "ginex/cli/config_flags.hpp"
+#include "ginex/cluster/world.hpp"
 #include "ginex/run/run_folder.hpp"
 #include "ginex/run/summary.hpp"
 
@@ -28,6 +29,7 @@ class TrainCommand final : public Command {
     if (resume_ && force_) {
       throw UsageError("--resume keeps an earlier run and --force replaces it. Pass only one.");
     }
+    join_world();
     const Config config = config_.load();
     const EarlierRun unless_resumed = force_ ? EarlierRun::replace : EarlierRun::refuse;
     const std::string summary = train(config, resume_ ? EarlierRun::resume : unless_resumed);

@@ -13,7 +13,6 @@ namespace {
 
 /// The writers' buffers, and the reader of either the lists or the rows.
 constexpr Bytes kBufferBytes = 48 * kMiB;
-constexpr Bytes kLeastSlabBytes = 16 * kMiB;
 
 /// The new order of the nodes.
 struct Order {

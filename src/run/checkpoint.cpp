@@ -5,6 +5,7 @@
 #include "ginex/base/interrupt.hpp"
 #include "ginex/run/summary.hpp"
 #include "ginex/storage/artifact.hpp"
+#include "ranks.hpp"
 
 namespace ginex {
 namespace {
@@ -29,10 +30,9 @@ void save_checkpoint(const RunFolder& folder, const Learner& learner, const Hist
 }
 
 History load_checkpoint(const std::filesystem::path& checkpoint, Learner& learner) {
-  const Artifact artifact = Artifact::open(checkpoint, kKind);
-  artifact.verify();
-  learner.load_state(artifact.path_of(kLearnerName));
-  return parse_history(read_file(artifact.path_of(kHistoryName), kGiB));
+  if (world().leads()) Artifact::open(checkpoint, kKind).verify();
+  learner.load_state(LeadersFile(checkpoint / kLearnerName).path());
+  return parse_history(read_file(LeadersFile(checkpoint / kHistoryName).path(), kGiB));
 }
 
 }  // namespace ginex

@@ -1,5 +1,7 @@
 #include "evaluator.hpp"
 
+#include "ranks.hpp"
+
 namespace ginex {
 
 Evaluator::Evaluator(Job& job)
@@ -14,15 +16,18 @@ bool Evaluator::scores_split(Split split) const {
 Scores Evaluator::evaluate(SeedLabels& labels,
                            const std::function<void(const ScoredVisitor&)>& score) const {
   Evaluation evaluation(job_.dataset().info().labels.value(), job_.config().io.scratch);
-  score([&](const Scored& scored) { evaluation.add(scored.outputs, labels.of(scored.rows)); });
-  return evaluation.scores();
+  score_on_all_ranks(score, job_.config().io.scratch, [&](const Scored& scored) {
+    evaluation.add(scored.outputs, labels.of(scored.rows));
+  });
+  return broadcast(evaluation.scores());
 }
 
 void Evaluator::score_exactly(Split split, Bytes spare, const ScoredVisitor& visit) {
   if (!exact_) exact_.emplace(job_.pipeline(), job_.model().value());
   RowSet nodes(job_.dataset().info().nodes);
   for (const Row node : job_.dataset().split(split)) nodes.insert(node);
-  exact_->score(std::move(nodes), Embeddings::no, spare, visit);
+  exact_->score(nodes_of_rank(std::move(nodes), job_.dataset().info()), Embeddings::no, spare,
+                visit);
 }
 
 Scores Evaluator::validate(std::uint32_t epoch, Loader& loader) {

@@ -75,7 +75,7 @@ struct ExactInference::State {
         storage{.scratch = whole.config().io.scratch,
                 .engine = whole.config().io.engine,
                 .buffer_bytes = file_buffer_bytes(options, whole.graph().dataset().info())},
-        features(whole.graph().dataset().features(), storage) {}
+        features(whole.features().open(storage.buffer_bytes).rows) {}
 
   Pipeline& pipeline;
   const LearnerOptions& model;

@@ -94,14 +94,15 @@ std::vector<float> fit_class_weights(const ClassWeights& setting, const Dataset&
   return balanced_weights(counts, info.task, static_cast<double>(train.size()));
 }
 
-void fit_standardization(const Dataset& dataset, std::span<const Row> train, IoEngine engine,
-                         const MemoryBudget& budget, LearnerOptions& model) {
+void fit_standardization(const Dataset& dataset, std::span<const Row> train,
+                         const FeatureStore& store, const MemoryBudget& budget,
+                         LearnerOptions& model) {
   const FeatureInfo features = model.features;
   const Bytes least = RowReader::least_memory(features.row_bytes());
   const Bytes tables =
       RowSet::memory_needed(dataset.info().nodes) + features.width * (4 * sizeof(double));
   const Bytes spare = budget.without({{"standardising", least + tables}}).free();
-  RowReader reader(dataset.features(), engine, least + spare);
+  const std::unique_ptr<RowSource> reader = store.open(least + spare).rows;
   RowSet wanted(dataset.info().nodes);
   for (const Row row : train) wanted.insert(row);
 
@@ -109,7 +110,7 @@ void fit_standardization(const Dataset& dataset, std::span<const Row> train, IoE
   Moments moments(features.width);
   std::vector<float> values(features.width);
   Row row = wanted.next(0);
-  reader.scan(wanted, [&](const RowPiece& piece) {
+  reader->scan(wanted, [&](const RowPiece& piece) {
     for (PieceCursor cursor(piece); row < piece.end(); row = wanted.next(row + 1)) {
       widen({cursor.find(row), features.row_bytes()}, features.type, values);
       moments.add(values);

@@ -7,6 +7,7 @@
 #include "ginex/model/learner.hpp"
 
 // What the model takes from the training nodes before its first step.
+#include "ginex/gather/feature_store.hpp"
 
 namespace ginex {
 
@@ -15,7 +16,8 @@ std::vector<float> fit_class_weights(const ClassWeights& setting, const Dataset&
                                      std::span<const Row> train);
 
 /// Sets the model's `feature_mean` and `feature_scale`. A constant column keeps its scale.
-void fit_standardization(const Dataset& dataset, std::span<const Row> train, IoEngine engine,
-                         const MemoryBudget& budget, LearnerOptions& model);
+void fit_standardization(const Dataset& dataset, std::span<const Row> train,
+                         const FeatureStore& store, const MemoryBudget& budget,
+                         LearnerOptions& model);
 
 }  // namespace ginex

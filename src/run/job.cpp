@@ -4,8 +4,10 @@
 #include <numeric>
 
 #include "fitting.hpp"
+#include "ginex/partition/replication.hpp"
 #include "ginex/run/exact_inference.hpp"
 #include "ginex/run/metrics.hpp"
+#include "ranks.hpp"
 
 namespace ginex {
 namespace {
@@ -62,23 +64,40 @@ Schedule schedule_for(const Config& config, const Dataset& dataset) {
                                 .batch_size = config.sampling.batch_size,
                                 .epochs = config.train.epochs,
                                 .eval_every = valid.empty() ? 0 : config.train.eval_every,
-                                .max_batches = config.train.max_batches};
+                                .max_batches = config.train.max_batches,
+                                .share = share_of_rank(dataset.info())};
   return {options, std::move(train), std::move(valid)};
+}
+
+void replicate(Pipeline& pipeline, const Schedule& schedule) {
+  if (pipeline.features().local_rows() == nullptr) return;
+  const Config& config = pipeline.config();
+  const Graph& graph = pipeline.graph();
+  std::ignore = pipeline.budget().without(
+      {{"choosing rows to replicate", replica_choice_memory(graph.nodes())}});
+  const ReplicaOptions options{.policy = config.cluster.policy,
+                               .replication = config.cluster.replication,
+                               .part = world().rank(),
+                               .workload = {schedule.rows(Purpose::train),
+                                            config.sampling.batch_size, config.sampling.fanouts}};
+  pipeline.features().replicate(choose_replicas(graph, options, pipeline.pool()),
+                                config.io.scratch);
 }
 
 }  // namespace
 
 Job::Job(const Config& config)
     : config_(fitted_to_machine(config)),
-      dataset_(Dataset::open(config.dataset)),
+      dataset_(open_for_rank(config.dataset)),
       model_(model_for(config, dataset_.info())),
       pipeline_(config_, dataset_, model_, needs_of_job(config_, dataset_.info(), model_)),
       schedule_(schedule_for(config, dataset_)) {
   if (!model_) return;
-  const std::span<const Row> train = schedule_.rows(Purpose::train);
+  replicate(pipeline_, schedule_);
+  const std::vector<Row> train = dataset_.split(Split::train);
   model_->class_weights = fit_class_weights(config.train.class_weights, dataset_, train);
   if (config.train.standardize) {
-    fit_standardization(dataset_, train, config.io.engine, pipeline_.budget(), *model_);
+    fit_standardization(dataset_, train, pipeline_.features(), pipeline_.budget(), *model_);
   }
   pipeline_.make_learner(*model_);
 }

@@ -1,4 +1,4 @@
-run_needs = [config, ingest, loader, model, highway_sort, arrow]
+run_needs = [config, ingest, partition, loader, model, highway_sort, arrow]
 run = declare_dependency(
   dependencies: run_needs,
   link_with: static_library(
@@ -22,6 +22,7 @@ run = declare_dependency(
     'prediction_columns.cpp',
     'prediction_file.cpp',
     'ranking.cpp',
+    'ranks.cpp',
     'run_folder.cpp',
     'run_record.cpp',
     'scoring.cpp',

@@ -5,9 +5,8 @@
 
 namespace ginex {
 
-NodeRows::NodeRows(RowTable table, const Storage& storage) : row_bytes_(table.row_bytes) {
-  reader_.emplace(std::move(table), storage.engine, storage.buffer_bytes);
-}
+NodeRows::NodeRows(std::unique_ptr<RowSource> table)
+    : row_bytes_(table->row_bytes()), reader_(std::move(table)) {}
 
 NodeRows::NodeRows(const NodeSubset& nodes, std::uint32_t width, bool resident, Storage storage)
     : nodes_(&nodes),
@@ -45,8 +44,9 @@ void NodeRows::finish() {
   flush();
   buffer_ = {};
   const RowFile file{.file = file_, .end = nodes_->size()};
-  reader_.emplace(RowTable{.files = {file}, .rows = file.end, .row_bytes = row_bytes_},
-                  storage_.engine, storage_.buffer_bytes);
+  reader_ = std::make_unique<RowReader>(
+      RowTable{.files = {file}, .rows = file.end, .row_bytes = row_bytes_}, storage_.engine,
+      storage_.buffer_bytes);
 }
 
 }  // namespace ginex

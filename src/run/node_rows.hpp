@@ -23,7 +23,7 @@ class NodeRows {
   };
 
   /// A table that has a row for every node.
-  NodeRows(RowTable table, const Storage& storage);
+  explicit NodeRows(std::unique_ptr<RowSource> table);
 
   /// To be written. The subset must outlive it.
   NodeRows(const NodeSubset& nodes, std::uint32_t width, bool resident, Storage storage);
@@ -75,7 +75,7 @@ class NodeRows {
   Bytes buffered_ = 0;
   std::shared_ptr<File> file_;
   Bytes written_ = 0;
-  std::optional<RowReader> reader_;
+  std::unique_ptr<RowSource> reader_;
 };
 
 }  // namespace ginex

@@ -1,6 +1,7 @@
 #include "ginex/run/pipeline.hpp"
 
 #include "ginex/base/machine.hpp"
+#include "ranks.hpp"
 
 namespace ginex {
 namespace {
@@ -8,6 +9,12 @@ namespace {
 MemoryNeeds fixed_needs(const DatasetInfo& info, const std::optional<LearnerOptions>& model,
                         unsigned threads, const MemoryNeeds& more) {
   MemoryNeeds needs = model ? Learner::fixed_needs(*model, threads) : MemoryNeeds{};
+  // The last of the model's needs holds the gradient, the weights and their two moments.
+  const Bytes gradient_bytes = needs.empty() ? 0 : needs.back().bytes / 4;
+  for (const MemoryNeeds& shared :
+       {world().needs(gradient_bytes), FeatureStore::needs(info, world())}) {
+    needs.insert(needs.end(), shared.begin(), shared.end());
+  }
   needs.push_back({"the graph's offsets", Graph::memory_needed(info)});
   needs.insert(needs.end(), more.begin(), more.end());
   return needs;
@@ -48,8 +55,10 @@ LearnerOptions learner_options(const Config& config, const FeatureInfo& features
 }
 
 Config fitted_to_machine(Config config) {
-  if (!config.memory) config.memory = automatic_memory();
-  if (!config.threads) config.threads = automatic_threads();
+  if (!config.memory) config.memory = automatic_memory() / world().ranks_on_host();
+  const auto threads =
+      static_cast<unsigned>(broadcast(std::max(automatic_threads() / world().ranks_on_cpus(), 1U)));
+  if (!config.threads) config.threads = threads;
   return config;
 }
 
@@ -59,7 +68,8 @@ Pipeline::Pipeline(const Config& config, const Dataset& dataset,
       pool_(config.threads.value()),
       budget_(MemoryBudget(config.memory.value(), "memory")
                   .without(fixed_needs(dataset.info(), model, pool_.threads(), more))),
-      graph_(dataset) {}
+      graph_(dataset),
+      features_(dataset, world(), config.io.engine) {}
 
 LoadRequest Pipeline::request(const Schedule& schedule) {
   const Consumer none{.step_memory = [](const BatchShape&) { return Bytes{0}; }};
@@ -68,7 +78,8 @@ LoadRequest Pipeline::request(const Schedule& schedule) {
           .pool = pool_,
           .options = loader_options(config_),
           .consumer = learner_ ? learner_->consumer() : none,
-          .budget = budget_};
+          .budget = budget_,
+          .features = &features_};
 }
 
 }  // namespace ginex

@@ -4,6 +4,7 @@
 #include "ginex/base/error.hpp"
 #include "ginex/run/exact_inference.hpp"
 #include "node_request.hpp"
+#include "ranks.hpp"
 #include "trained_run.hpp"
 
 namespace ginex {
@@ -27,6 +28,10 @@ void check_may_write(const PredictOptions& options) {
   }
 }
 
+bool is_exact(const PredictOptions& options, const TrainedRun& run) {
+  return options.exact || evaluates_exactly(run.config);
+}
+
 MemoryNeeds needs_of(const PredictOptions& options, const TrainedRun& run, std::uint64_t asked,
                      bool exact) {
   const DatasetInfo& info = run.dataset.info();
@@ -47,17 +52,36 @@ std::vector<Row> members_of(const RowSet& set) {
   return rows;
 }
 
+/// Every rank scores its share of rank 0's `nodes`, and rank 0 takes all the results.
+void score_nodes(const PredictOptions& options, const TrainedRun& run, Pipeline& pipeline,
+                 RowSet nodes, const ScoredVisitor& take) {
+  nodes = broadcast(std::move(nodes));
+  const auto score = [&](const ScoredVisitor& visit) {
+    if (!is_exact(options, run))
+      return score_sampled(pipeline, members_of(std::exchange(nodes, {})), "predicting", visit);
+    ExactInference(pipeline, run.model)
+        .score(nodes_of_rank(std::move(nodes), run.dataset.info()),
+               options.embeddings ? Embeddings::yes : Embeddings::no, pipeline.budget().free(),
+               visit);
+  };
+  score_on_all_ranks(score, run.config.io.scratch, take);
+}
+
 }  // namespace
 
 PredictSummary predict(const PredictOptions& options) {
-  check_may_write(options);
+  if (world().leads()) check_may_write(options);
   const TrainedRun run(options);
-  const bool exact = options.exact || evaluates_exactly(run.config);
-  NodeRequest request(options.nodes, run.dataset, run.config.io.scratch);
+  const bool exact = is_exact(options, run);
+  NodeRequest request(world().leads() ? options.nodes : "all", run.dataset, run.config.io.scratch);
   Pipeline pipeline(run.config, run.dataset, run.model,
-                    needs_of(options, run, request.size(), exact));
+                    needs_of(options, run, broadcast(request.size()), exact));
   pipeline.make_learner(run.model);
-  pipeline.learner().load_weights(run.weights);
+  pipeline.learner().load_weights(LeadersFile(run.weights).path());
+  if (!world().leads()) {
+    score_nodes(options, run, pipeline, {}, {});
+    return {};
+  }
 
   const PredictionLayout layout{
       .labels = run.labels(),
@@ -74,13 +98,7 @@ PredictSummary predict(const PredictOptions& options) {
     order.add(scored.rows, options.embeddings ? scored.embeddings : scored.outputs);
   };
 
-  if (exact) {
-    ExactInference(pipeline, run.model)
-        .score(order.distinct(), options.embeddings ? Embeddings::yes : Embeddings::no,
-               pipeline.budget().free(), take);
-  } else {
-    score_sampled(pipeline, members_of(order.distinct()), "predicting", take);
-  }
+  score_nodes(options, run, pipeline, order.distinct(), take);
   order.finish();
   PredictSummary summary{.rows = layout.rows, .exact = exact, .scores = evaluation.scores()};
   file->commit();

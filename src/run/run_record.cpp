@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ginex/base/error.hpp"
+#include "ginex/cluster/world.hpp"
 #include "ginex/run/job.hpp"
 #include "ginex/run/run_folder.hpp"
 
@@ -28,6 +29,7 @@ std::string dump(const json& value) {
 RunRecord record_from(const json& document) {
   RunRecord record{.epochs = document.at("epochs"),
                    .threads = document.at("threads"),
+                   .ranks = document.value("ranks", 1U),
                    .dataset_path = document.at("dataset_path").get<std::string>(),
                    .dataset = document.at("dataset"),
                    .recipe = document.at("recipe").dump(),
@@ -64,6 +66,7 @@ RunRecord record_of(const Job& job) {
   return {.settings = values_behind_losses(job.config()),
           .epochs = job.config().train.epochs,
           .threads = job.config().threads.value(),
+          .ranks = world().size(),
           .dataset_path = fs::absolute(job.config().dataset),
           .dataset = job.dataset().info(),
           .recipe = job.dataset().recipe().dump(),
@@ -76,6 +79,7 @@ std::string format_record(const RunRecord& record) {
                    {"format_version", kFormatVersion},
                    {"epochs", record.epochs},
                    {"threads", record.threads},
+                   {"ranks", record.ranks},
                    {"dataset_path", record.dataset_path.string()},
                    {"dataset", record.dataset},
                    {"recipe", json::parse(record.recipe)},
@@ -115,6 +119,11 @@ RunRecord read_record(const fs::path& folder) {
                    path.string(), cause);
 }
 
+RunRecord read_leaders_record(const fs::path& folder) {
+  const std::string text = world().leads() ? format_record(read_record(folder)) : "";
+  return record_from(json::parse(world().broadcast(text)));
+}
+
 void check_resumable(const RunRecord& record, const Config& config, const DatasetInfo& dataset) {
   std::vector<std::string> changes;
   const auto parts = changed_parts(record.dataset.fingerprints, dataset.fingerprints);
@@ -133,6 +142,10 @@ void check_resumable(const RunRecord& record, const Config& config, const Datase
   if (config.train.epochs < record.epochs) {
     changes.push_back(fmt::format(R"("train.epochs" was {} and is now {}, though it may only grow)",
                                   record.epochs, config.train.epochs));
+  }
+  if (record.ranks != world().size()) {
+    changes.push_back(
+        fmt::format("it had {} rank(s) and now has {}", record.ranks, world().size()));
   }
   if (changes.empty()) return;
   throw UsageError(

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ginex/cluster/world.hpp"
+
 namespace ginex {
 namespace {
 
@@ -147,6 +149,7 @@ std::string format_summary(const Summary& summary) {
   json["used"] = choices_json(summary.history.used);
   json["used"]["metric"] = name_of(summary.metric);
   json["used"]["threads"] = summary.threads;
+  json["used"]["ranks"] = world().size();
   json["used"]["memory"] = summary.memory;
   return json.dump(2) + "\n";
 }

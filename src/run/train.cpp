@@ -5,6 +5,7 @@
 #include "ginex/base/error.hpp"
 #include "ginex/base/log.hpp"
 #include "ginex/run/run_record.hpp"
+#include "ranks.hpp"
 #include "trainer.hpp"
 
 namespace ginex {
@@ -45,39 +46,48 @@ void keep_thread_count(Config& config, const RunRecord& record) {
   config.threads = record.threads;
 }
 
-}  // namespace
+enum class Start : std::uint8_t { afresh, resuming, finished };
 
-std::string train(Config config, EarlierRun earlier) {
-  const DatasetInfo info = Dataset::open(config.dataset).info();
-  check_trainable(config, info);
-  RunFolder folder(config.output);
-  if (folder.has_results() && earlier == EarlierRun::refuse) {
+Start start_in(const RunFolder& folder, const Config& config, const DatasetInfo& info,
+               EarlierRun earlier) {
+  if (!folder.has_results() || earlier == EarlierRun::replace) return Start::afresh;
+  if (earlier == EarlierRun::refuse) {
     throw UsageError(
         R"({}: it holds a run. Pass --resume to go on with it or --force to replace it, or set )"
         R"(another "output".)",
         folder.path().string());
   }
-  const bool resuming = folder.has_results() && earlier == EarlierRun::resume;
-  if (resuming) {
-    const RunRecord record = read_record(folder.path());
-    check_resumable(record, config, info);
-    if (config.train.epochs == record.epochs && fs::exists(folder / kSummaryName)) {
-      return read_file(folder / kSummaryName, kGiB);
-    }
-    if (!folder.latest_checkpoint()) {
-      throw UsageError("{}: its checkpoint is gone, so it cannot go on. Start over with --force.",
-                       folder.path().string());
-    }
-    keep_thread_count(config, record);
+  const RunRecord record = read_record(folder.path());
+  check_resumable(record, config, info);
+  if (config.train.epochs == record.epochs && fs::exists(folder / kSummaryName))
+    return Start::finished;
+  if (!folder.latest_checkpoint()) {
+    throw UsageError("{}: its checkpoint is gone, so it cannot go on. Start over with --force.",
+                     folder.path().string());
   }
+  return Start::resuming;
+}
+
+}  // namespace
+
+std::string train(Config config, EarlierRun earlier) {
+  const DatasetInfo info = open_for_rank(config.dataset).info();
+  expect_same_settings(config);
+  check_trainable(config, info);
+  const auto folder = world().leads() ? std::make_unique<RunFolder>(config.output) : nullptr;
+  const auto start = static_cast<Start>(
+      broadcast(folder ? static_cast<std::uint64_t>(start_in(*folder, config, info, earlier)) : 0));
+  if (start == Start::finished)
+    return read_file(LeadersFile(config.output / kSummaryName).path(), kGiB);
+  if (start == Start::resuming) keep_thread_count(config, read_leaders_record(config.output));
   note_what_is_skipped(config, info);
 
   Job job(config);
-  Trainer trainer(job, folder);
-  if (resuming) trainer.resume();
+  Trainer trainer(job, folder.get());
+  if (start == Start::resuming) trainer.resume();
   trainer.fit();
   std::string summary = format_summary(trainer.test());
-  write_file(folder / kSummaryName, summary);
+  if (folder) write_file(*folder / kSummaryName, summary);
   return summary;
 }
 

@@ -6,6 +6,7 @@
 #include "ginex/base/log.hpp"
 #include "ginex/run/pipeline.hpp"
 #include "ginex/run/run_folder.hpp"
+#include "ranks.hpp"
 
 namespace ginex {
 namespace {
@@ -25,15 +26,23 @@ void check_override(const std::string& assignment) {
   }
 }
 
+bool has_dataset_per_rank(const ConfigSource& source) {
+  return source.rank > 0 &&
+         parse_config(source).written.at("dataset").find("{rank}") != std::string::npos;
+}
+
 /// The run and its dataset may have been moved since, or be named from another working directory.
 Config config_for(const PredictOptions& options, const RunRecord& record) {
   const fs::path file = fs::path(options.run) / kConfigName;
-  ConfigSource source{.file = file, .text = read_file(file), .overrides = options.overrides};
+  ConfigSource source{.file = file,
+                      .text = read_file(LeadersFile(file).path()),
+                      .overrides = options.overrides,
+                      .rank = world().rank()};
   for (const std::string& assignment : options.overrides) check_override(assignment);
   source.overrides.push_back("output=" + options.run);
   if (!options.dataset.empty()) {
     source.overrides.push_back("dataset=" + options.dataset);
-  } else if (Artifact::exists(record.dataset_path)) {
+  } else if (Artifact::exists(record.dataset_path) && !has_dataset_per_rank(source)) {
     source.overrides.push_back("dataset=" + record.dataset_path.string());
   }
   return fitted_to_machine(parse_config(source));
@@ -42,12 +51,13 @@ Config config_for(const PredictOptions& options, const RunRecord& record) {
 }  // namespace
 
 TrainedRun::TrainedRun(const PredictOptions& options)
-    : record(read_record(options.run)),
+    : record(read_leaders_record(options.run)),
       config(config_for(options, record)),
-      dataset(Dataset::open(config.dataset)),
+      dataset(open_for_rank(config.dataset)),
       model(learner_options(config, dataset.info().features, labels())),
       weights(fs::path(options.run) / kModelName) {
-  if (!fs::exists(weights)) {
+  expect_same_settings(config);
+  if (world().leads() && !fs::exists(weights)) {
     throw InputError(
         "{}: it has no {}, which comes with the first epoch. Go on with `train --resume`.",
         options.run, kModelName);

@@ -11,6 +11,7 @@
 #include "ginex/base/machine.hpp"
 #include "ginex/base/progress.hpp"
 #include "ginex/run/run_record.hpp"
+#include "ranks.hpp"
 
 namespace ginex {
 namespace {
@@ -19,7 +20,7 @@ constexpr double kSecondsBetweenCheckpoints = 600;
 
 }  // namespace
 
-Trainer::Trainer(Job& job, RunFolder& folder)
+Trainer::Trainer(Job& job, RunFolder* folder)
     : job_(job),
       options_(job.config().train),
       label_info_(job.dataset().info().labels.value()),
@@ -31,16 +32,18 @@ Trainer::Trainer(Job& job, RunFolder& folder)
       tally_(label_info_) {}
 
 void Trainer::resume() {
-  history_ = load_checkpoint(folder_.latest_checkpoint().value(), learner_);
+  history_ =
+      load_checkpoint(folder_ != nullptr ? folder_->latest_checkpoint().value() : "", learner_);
   std::ranges::copy(history_.tally, tally_.sums().begin());
   standing_ = standing_after(history_.finished, metric_);
   resumed_from_ = history_.steps();
   note(fmt::format("Resuming after {} batches.", format_count(resumed_from_)));
 
-  std::filesystem::remove(folder_ / kSummaryName);
-  write_file(folder_ / kRunRecordName, format_record(record_of(job_)));
-  write_file(folder_ / kConfigName, format_config(job_.config()));
   begun_ = true;
+  if (folder_ == nullptr) return;
+  std::filesystem::remove(*folder_ / kSummaryName);
+  write_file(*folder_ / kRunRecordName, format_record(record_of(job_)));
+  write_file(*folder_ / kConfigName, format_config(job_.config()));
   if (history_.current.batches == 0) publish();
 }
 
@@ -60,7 +63,8 @@ void Trainer::fit() {
     }
   } catch (const Interrupted&) {
     if (unsaved_) save();
-    if (folder_.latest_checkpoint() && begun_) note("Saved. Pass --resume to go on.");
+    if (folder_ != nullptr && folder_->latest_checkpoint() && begun_)
+      note("Saved. Pass --resume to go on.");
     throw;
   }
   if (history_.finished.size() < options_.epochs) {
@@ -73,20 +77,29 @@ void Trainer::train_epoch(Loader& loader) {
   const std::uint32_t batches = job_.schedule().batches(Purpose::train);
   Progress progress(fmt::format("epoch {}/{}", history_.current.epoch, options_.epochs),
                     batches - history_.current.batches, "batches");
+  // A rank that stopped by itself would leave rank 0 in the middle of a step, with nothing to save.
+  std::optional<DeferredSignals> until_all_agree;
+  if (world().size() > 1) until_all_agree.emplace();
   while (history_.current.batches < batches) {
     throw_if_interrupted();
-    step(loader);
+    if (const int signal = step(loader)) {
+      save();
+      world().barrier();
+      throw Interrupted(signal);
+    }
     progress.advance();
     if (since_checkpoint_.seconds() >= kSecondsBetweenCheckpoints) save();
   }
+  // Likewise, rank 0 may get no word of a stop during validation.
+  if (world().size() > 1 && options_.eval_every > 0) save();
 }
 
-void Trainer::step(Loader& loader) {
+int Trainer::step(Loader& loader) {
   Stopwatch clock;
   Batch& batch = *loader.next();
   const double waited = clock.seconds();
-  if (!std::exchange(begun_, true)) {
-    folder_.begin(format_record(record_of(job_)), format_config(job_.config()));
+  if (!std::exchange(begun_, true) && folder_ != nullptr) {
+    folder_->begin(format_record(record_of(job_)), format_config(job_.config()));
   }
 
   EpochRecord& epoch = history_.current;
@@ -95,21 +108,34 @@ void Trainer::step(Loader& loader) {
       learning_rate(options_, standing_, (epoch.epoch - 1) * per_epoch + epoch.batches,
                     options_.epochs * per_epoch);
   const std::span<const float> labels = labels_.of(batch.sample.seeds());
-  const StepResult result = learner_.train(batch, labels, rate);
-  if (!std::isfinite(result.loss_sum)) throw_diverged("training");
+  SumOverRanks sum_over_ranks;
+  if (world().size() > 1) sum_over_ranks = [](std::span<float> values) { world().sum(values); };
+  const StepResult result = learner_.train(batch, labels, rate, sum_over_ranks);
+  Tally tally(label_info_);
+  tally.add(result.outputs, labels);
+  StepFigures figures{.loss_sum = result.loss_sum,
+                      .loss_weight = result.loss_weight,
+                      .seeds = batch.sample.seeds().size(),
+                      .wait_seconds = waited,
+                      .costs = batch.costs,
+                      .tally = {tally.sums().begin(), tally.sums().end()},
+                      .stop_signal = stop_signal()};
+  combine_over_ranks(figures);
+  if (!std::isfinite(figures.loss_sum)) throw_diverged("training");
 
   unsaved_ = true;
-  tally_.add(result.outputs, labels);
-  history_.loss_sum += result.loss_sum;
-  history_.loss_weight += result.loss_weight;
+  std::ranges::transform(tally_.sums(), figures.tally, tally_.sums().begin(), std::plus());
+  history_.loss_sum += figures.loss_sum;
+  history_.loss_weight += figures.loss_weight;
   history_.used = loader.choices();
   epoch.batches += 1;
-  epoch.seeds += batch.sample.seeds().size();
+  epoch.seeds += figures.seeds;
   epoch.learning_rate = rate;
-  epoch.costs += batch.costs;
-  epoch.wait_seconds += waited;
-  epoch.compute_seconds += clock.seconds() - waited;
+  epoch.costs += figures.costs;
+  epoch.wait_seconds += figures.wait_seconds;
+  epoch.compute_seconds += clock.seconds() - figures.wait_seconds;
   epoch.seconds = epoch.wait_seconds + epoch.compute_seconds;
+  return figures.stop_signal;
 }
 
 void Trainer::end_epoch(Loader& loader) {
@@ -138,24 +164,28 @@ void Trainer::end_epoch(Loader& loader) {
 }
 
 void Trainer::save() {
+  if (folder_ == nullptr) return;
   history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
-  save_checkpoint(folder_, learner_, history_);
+  save_checkpoint(*folder_, learner_, history_);
   unsaved_ = false;
   since_checkpoint_ = {};
 }
 
 /// Between epochs only, while the learner holds the last one's weights.
 void Trainer::publish() const {
+  if (folder_ == nullptr) return;
   const Uninterruptible to_the_end;
-  if (standing_.best_epoch == history_.finished.size()) learner_.save_weights(folder_ / kModelName);
-  write_file(folder_ / kMetricsName, format_metrics(history_.finished));
+  if (standing_.best_epoch == history_.finished.size())
+    learner_.save_weights(*folder_ / kModelName);
+  write_file(*folder_ / kMetricsName, format_metrics(history_.finished));
 }
 
 void Trainer::throw_diverged(std::string_view which_loss) const {
-  const std::string kept = standing_.best_epoch == 0
-                               ? ""
-                               : fmt::format(" {} keeps the model of epoch {}.",
-                                             (folder_ / kModelName).string(), standing_.best_epoch);
+  const std::string kept =
+      standing_.best_epoch == 0
+          ? ""
+          : fmt::format(" {} keeps the model of epoch {}.",
+                        (job_.config().output / kModelName).string(), standing_.best_epoch);
   throw RunError(
       "the {} loss is not finite in epoch {}. Lower train.lr, which is {}; if the features are "
       "large, set train.standardize to true.{}",
@@ -163,12 +193,12 @@ void Trainer::throw_diverged(std::string_view which_loss) const {
 }
 
 Summary Trainer::test() {
-  learner_.load_weights(folder_ / kModelName);
+  learner_.load_weights(LeadersFile(job_.config().output / kModelName).path());
   return {.history = history_,
           .best_epoch = standing_.best_epoch,
           .metric = metric_,
           .test = evaluator_.test(),
-          .peak_memory = peak_resident_memory(),
+          .peak_memory = largest_over_ranks(peak_resident_memory()),
           .resumed_from = resumed_from_,
           .threads = job_.config().threads.value(),
           .memory = job_.config().memory.value()};

@@ -14,7 +14,8 @@ namespace ginex {
 /// resuming, so a kill between them loses nothing.
 class Trainer {
  public:
-  Trainer(Job& job, RunFolder& folder);
+  /// Rank 0 alone has a folder. Weights and history are the same on all ranks after each step.
+  Trainer(Job& job, RunFolder* folder);
 
   /// Takes up the folder's latest checkpoint.
   void resume();
@@ -29,7 +30,10 @@ class Trainer {
  private:
   bool is_finished() const;
   void train_epoch(Loader& loader);
-  void step(Loader& loader);
+
+  /// Returns the stop signal that any rank has received, or 0.
+  int step(Loader& loader);
+
   void end_epoch(Loader& loader);
   void save();
   void publish() const;
@@ -38,7 +42,7 @@ class Trainer {
   Job& job_;
   const Config::Train& options_;
   const LabelInfo& label_info_;
-  RunFolder& folder_;
+  RunFolder* folder_;
   Learner& learner_;
   Metric metric_;
   SeedLabels labels_;

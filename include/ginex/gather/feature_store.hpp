@@ -38,8 +38,8 @@ class FeatureStore {
   /// most once, while no source is open.
   void replicate(RowSet rows, const std::filesystem::path& scratch);
 
-  /// A source of every row, whose reads take `memory` as a RowReader's do. The store must outlive
-  /// it.
+  /// A source of every row, whose reads take `memory` as a RowReader's do. A store that has
+  /// `local_rows` must outlive it.
   OpenFeatures open(Bytes memory) const;
 
  private:

@@ -29,6 +29,9 @@ struct PartSize {
   EdgeOffset edges = 0;  ///< Into its nodes.
 };
 
+/// The room for rows or lists on their way to their new places that the need below includes.
+inline constexpr Bytes kLeastSlabBytes = 16 * kMiB;
+
 /// The least that `write_in_parts` takes, the assignment included.
 MemoryNeed renumbering_need(const DatasetInfo& info);
 

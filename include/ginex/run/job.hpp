@@ -11,8 +11,8 @@ namespace ginex {
 /// plan for the very budget and consumer that `train` will have.
 class Job {
  public:
-  /// Writes nothing. A graph without features or labels gets no learner, and in one without splits
-  /// every node is a training seed.
+  /// Writes nothing but a rank's replicas. A graph without features or labels gets no learner, and
+  /// in one without splits every node is a training seed.
   explicit Job(const Config& config);
 
   /// With `memory` and `threads` set.

@@ -8,7 +8,8 @@
 
 namespace ginex {
 
-/// The config with `memory` and `threads` set to what `auto` stands for here.
+/// The config with `memory` and `threads` set to what `auto` stands for here. Ranks share out their
+/// host, and all take the thread count of rank 0.
 Config fitted_to_machine(Config config);
 
 /// The model that a config describes, for a dataset with these features and labels.
@@ -28,6 +29,7 @@ class Pipeline {
 
   const Config& config() const { return config_; }
   const Graph& graph() const { return graph_; }
+  FeatureStore& features() { return features_; }
   WorkerPool& pool() { return pool_; }
   Learner& learner() { return learner_.value(); }
 
@@ -42,6 +44,7 @@ class Pipeline {
   WorkerPool pool_;
   MemoryBudget budget_;
   Graph graph_;
+  FeatureStore features_;
   std::optional<Learner> learner_;
 };
 

@@ -16,6 +16,7 @@ struct RunRecord {
   ConfigValues settings;  ///< `values_behind_losses`.
   std::uint32_t epochs = 0;
   std::uint32_t threads = 0;
+  std::uint32_t ranks = 1;
   std::filesystem::path dataset_path;  ///< Absolute.
   DatasetInfo dataset;
   std::string recipe;  ///< The dataset's, as JSON text.
@@ -31,6 +32,9 @@ bool is_run(const std::filesystem::path& folder);
 
 /// A folder that is no run, a damaged record and one of a later version are InputErrors.
 RunRecord read_record(const std::filesystem::path& folder);
+
+/// As rank 0 reads it, on every rank.
+RunRecord read_leaders_record(const std::filesystem::path& folder);
 
 /// Throws a UsageError that lists what keeps the run from going on exactly under this config.
 void check_resumable(const RunRecord& record, const Config& config, const DatasetInfo& dataset);

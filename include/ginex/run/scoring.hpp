@@ -23,7 +23,8 @@ using ScoredVisitor = std::function<void(const Scored&)>;
 void score_batches(Loader& loader, std::uint64_t batches, Learner& learner,
                    const std::string& label, const ScoredVisitor& visit);
 
-/// Scores distinct rows, in their order, over sampled neighbours and with a loader of its own.
+/// Scores this rank's share of distinct rows, in their order, over sampled neighbours and with a
+/// loader of its own.
 void score_sampled(Pipeline& pipeline, std::vector<Row> rows, const std::string& label,
                    const ScoredVisitor& visit);
 

@@ -1,0 +1,3 @@
+if mpi.found()
+  suites += {'cluster': {'sources': files('ranks_test.cpp'), 'dependencies': []}}
+endif

@@ -1,0 +1,208 @@
+// Real ranks of the built program, started by mpiexec over loopback.
+
+#include <algorithm>
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <nlohmann/json.hpp>
+
+#include "support/tiny_dataset.hpp"
+#include "support/workspace.hpp"
+
+namespace ginex::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using nlohmann::json;
+using Words = std::vector<std::string>;
+namespace fs = std::filesystem;
+
+constexpr Row kNodes = 600;
+
+/// A graph, and the same in three parts of which the last has no training node.
+struct Cluster {
+  Cluster() {
+    const TinyGraph graph = random_graph(3, kNodes, 5000, 200, 3);
+    write_dataset(temp / "whole", graph);
+    std::string parts;
+    for (Row node = 0; node < kNodes; ++node) {
+      const bool trains = std::ranges::binary_search(graph.splits[0], node);
+      parts += std::to_string(trains ? node % 3 / 2 : node % 3) + "\n";
+    }
+    write_file(temp / "parts.txt", parts);
+    write_file(temp / "job.json",
+               R"({"dataset": "parts", "output": "run", "threads": 1, "memory": "1GiB",
+      "model": {"hidden": 64}, "train": {"epochs": 2}, "sampling": {"fanouts": [3, 3], "batch_size": 50}})");
+    result(1,
+           {"partition", "job.json", "--parts", "3", "--out", "parts", "--assignment", "parts.txt"},
+           {"dataset=whole"});
+  }
+
+  static Words command(unsigned ranks, const Words& arguments, const Words& settings) {
+    Words words;
+    if (ranks > 1)
+      words = {"mpiexec", "-launcher", "fork", "-hosts", "127.0.0.1", "-n", std::to_string(ranks)};
+    words.push_back(ginex_program());
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
+    words.emplace_back("--json");
+    return words;
+  }
+
+  Outcome run(unsigned ranks, const Words& arguments, const Words& settings = {}) const {
+    return run_program(command(ranks, arguments, settings), temp.path());
+  }
+
+  json result(unsigned ranks, const Words& arguments, const Words& settings = {}) const {
+    const Outcome outcome = run(ranks, arguments, settings);
+    INFO(outcome.err);
+    REQUIRE(outcome.exit_code == 0);
+    return json::parse(outcome.out);
+  }
+
+  json train(unsigned ranks, const Words& settings) const {
+    return result(ranks, {"train", "job.json", "--force"}, settings);
+  }
+
+  /// Trains on three ranks, and signals rank 1 once the first epoch is over.
+  Outcome train_and_signal(const std::string& signal, const Words& settings) const {
+    Words words = {"sh", "-c", R"sh(
+      rm -f run/metrics.jsonl
+      "$@" 2>log & job=$!
+      while [ ! -s run/metrics.jsonl ] && kill -0 $job; do sleep 0.01; done
+      kill -s "$0" "$(sed -n 's/^rank 1 of 3 runs on .* with PID //p' log)"
+      wait $job)sh",
+                   signal};
+    std::ranges::copy(command(3, {"train", "job.json", "--resume"}, settings),
+                      std::back_inserter(words));
+    return run_program(words, temp.path());
+  }
+
+  std::vector<float> predict(unsigned ranks, Words arguments) const {
+    arguments.insert(arguments.begin(), {"predict", "run", "--out", "scores.npy", "--force"});
+    result(ranks, arguments);
+    return ArrayFile(File::open(temp / "scores.npy")).read_all<float>();
+  }
+
+  TempFolder temp;
+};
+
+std::vector<double> each_epoch(const json& summary, const char* pointer) {
+  std::vector<double> values;
+  for (const json& epoch : summary.at("epochs"))
+    values.push_back(epoch.at(json::json_pointer(pointer)));
+  return values;
+}
+
+double remote_rows(const json& summary) {
+  const std::vector<double> counts = each_epoch(summary, "/io/rows_remote");
+  return counts.at(0) + counts.at(1);
+}
+
+template <class T>
+void check_close(const std::vector<T>& found, const std::vector<T>& expected) {
+  REQUIRE(found.size() == expected.size());
+  for (std::size_t at = 0; at < found.size(); ++at) {
+    REQUIRE(found[at] == Catch::Approx(expected[at]).margin(1e-4));
+  }
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(Cluster, "ranks fetch the simulated rows, and storage never changes a loss") {
+  const json simulated =
+      result(1, {"inspect", "job.json", "--epochs", "2"}, {"cluster.replication=0.5"})
+          .at("replication");
+  const json plain = train(3, {"cluster.policy=none", "cache.policy=none", "io.strategy=direct"});
+  const json vip = train(3, {"cluster.replication=0.5", "io.strategy=sweep"});
+  const json degree = train(3, {"cluster.replication=0.5", "cluster.policy=degree",
+                                "cache.policy=none", "io.strategy=packed"});
+  const json belady =
+      train(3, {"cluster.replication=0.5", "cache.feature_size=20%", "io.strategy=window"});
+
+  CHECK(remote_rows(plain) == simulated.at("none").at("rows_remote"));
+  CHECK(remote_rows(vip) == simulated.at("vip").at("rows_remote"));
+  CHECK(remote_rows(degree) == simulated.at("degree").at("rows_remote"));
+  CHECK(remote_rows(vip) < remote_rows(plain));
+  CHECK(remote_rows(belady) < remote_rows(vip));
+  CHECK(each_epoch(plain, "/seeds") == std::vector<double>{360, 360});
+  for (const json& other : {vip, degree, belady}) {
+    CHECK(each_epoch(other, "/loss") == each_epoch(plain, "/loss"));
+    CHECK(other.at("test") == plain.at("test"));
+  }
+}
+
+TEST_CASE_METHOD(Cluster, "steps on several ranks are those of one process on the same seeds") {
+  // Every step takes all seeds and neighbours. Weight decay makes Adam feel the gradient's scale.
+  Words settings = {"sampling.fanouts=[-1,-1]",
+                    "sampling.batch_size=1000",
+                    "model.dropout=0",
+                    "train.epochs=4",
+                    "train.weight_decay=0.01",
+                    "train.standardize=true",
+                    "train.class_weights=balanced",
+                    "dataset=whole"};
+  const json alone = train(1, settings);
+  const json sharing = train(2, settings);
+  settings.pop_back();
+  for (const json& several : {sharing, train(3, settings)}) {
+    check_close(each_epoch(several, "/loss"), each_epoch(alone, "/loss"));
+    check_close(each_epoch(several, "/valid/loss"), each_epoch(alone, "/valid/loss"));
+    check_close(each_epoch(several, "/train/accuracy"), each_epoch(alone, "/train/accuracy"));
+  }
+}
+
+TEST_CASE_METHOD(Cluster, "a prediction is the same before and after partitioning, on any ranks") {
+  train(1, {"dataset=whole"});
+  const std::vector<float> sampled = predict(1, {});
+  REQUIRE(sampled.size() == 3 * kNodes);
+  check_close(predict(1, {"--dataset", "parts"}), sampled);
+  check_close(predict(3, {"--dataset", "parts"}), sampled);
+  check_close(predict(2, {}), sampled);
+  check_close(predict(3, {"--dataset", "parts", "--exact", "--embeddings", "--nodes", "test"}),
+              predict(1, {"--exact", "--embeddings", "--nodes", "test"}));
+}
+
+TEST_CASE_METHOD(Cluster,
+                 "ranks that share no disk resume exactly after one is stopped or killed") {
+  for (const std::string rank : {"0", "1", "2"}) {
+    fs::copy(temp / "parts", temp / ("disk" + rank));
+    fs::copy(temp / "parts" / ("part-" + rank), temp / ("disk" + rank) / ("part-" + rank));
+  }
+  Words settings = {"dataset=disk{rank}", "train.epochs=8", "model.norm=batch",
+                    "output=calm{rank}"};
+  const json calm = train(3, settings);
+  settings.pop_back();
+
+  CHECK(train_and_signal("TERM", settings).exit_code == 143);
+  CHECK_THAT(read_file(temp / "log"), ContainsSubstring("Saved. Pass --resume"));
+  CHECK(train_and_signal("KILL", settings).exit_code != 0);
+  const json resumed = result(3, {"train", "job.json", "--resume"}, settings);
+  CHECK(resumed.at("resumed_from") > 0);
+  CHECK(each_epoch(resumed, "/loss") == each_epoch(calm, "/loss"));
+  CHECK(read_file(temp / "run/model.safetensors") == read_file(temp / "calm0/model.safetensors"));
+  CHECK_THAT(run(1, {"train", "job.json", "--resume"}, {"train.epochs=9", "model.norm=batch"}).err,
+             ContainsSubstring("it had 3 rank(s) and now has 1"));
+}
+
+TEST_CASE_METHOD(Cluster, "a fault on one rank stops all, and is named once") {
+  const Outcome miscounted = run(2, {"train", "job.json"});
+  CHECK(miscounted.exit_code == 2);
+  CHECK_THAT(miscounted.err, ContainsSubstring("is in 3 parts, but the job has 2 ranks"));
+
+  fs::resize_file(temp / "parts/part-1/features.npy", 5000);
+  const Outcome damaged = run(3, {"train", "job.json"});
+  CHECK(damaged.exit_code == 3);
+  CHECK_THAT(damaged.err,
+             ContainsSubstring("ginex: rank 1 on ") && ContainsSubstring("part-1/features.npy"));
+  CHECK(damaged.err.find("ginex: ") == damaged.err.rfind("ginex: "));
+}
+
+TEST_CASE_METHOD(Cluster, "tasks that MPI does not see as one job refuse to work alone") {
+  const Outcome outcome = run_program(
+      {"env", "SLURM_STEP_NUM_TASKS=3", ginex_program(), "train", "job.json"}, temp.path());
+  CHECK(outcome.exit_code == 2);
+  CHECK_THAT(outcome.err, ContainsSubstring("started 3 tasks") && ContainsSubstring("MPI sees 1"));
+}
+
+}  // namespace ginex::test

@@ -1,0 +1,1 @@
+suites += {'partition': {'sources': files('partition_test.cpp'), 'dependencies': [partition]}}
