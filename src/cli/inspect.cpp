@@ -7,6 +7,7 @@
 #include "ginex/base/error.hpp"
 #include "ginex/dataset/describe.hpp"
 #include "ginex/loader/staging.hpp"
+#include "ginex/partition/replication.hpp"
 #include "ginex/run/job.hpp"
 #include "staging_flags.hpp"
 
@@ -38,36 +39,60 @@ void describe_policies(const Inspection& inspection, Output output) {
   output.json["batches"] = inspection.traces.batches;
   output.json["cache_rows"] = inspection.cache_rows;
   output.json["rows_needed"] = needed;
-  output.text += fmt::format("Training needs {} rows. With a cache of {} rows, empty at first:\n\n  {:<8}{:>16}{:>8}\n",
-                             format_count(needed), format_count(inspection.cache_rows), "policy", "rows read", "share");
+  output.text += fmt::format(
+      "Training needs {} rows. With a cache of {} rows, empty at first:\n\n  {:<8}{:>16}{:>8}\n",
+      format_count(needed), format_count(inspection.cache_rows), "policy", "rows read", "share");
   for (const auto& [policy, rows] : inspection.rows_read) {
     output.json["policies"][name_of(policy)]["rows_read"] = rows;
-    output.text += fmt::format("  {:<8}{:>16}{:>7.1f}%\n", name_of(policy), format_count(rows),
-                               100 * static_cast<double>(rows) / static_cast<double>(std::max<std::uint64_t>(needed, 1)));
+    output.text += fmt::format(
+        "  {:<8}{:>16}{:>7.1f}%\n", name_of(policy), format_count(rows),
+        100 * static_cast<double>(rows) / static_cast<double>(std::max<std::uint64_t>(needed, 1)));
   }
 }
 
 void describe_run(const Inspection& inspection, Output output) {
   const LoaderChoices& used = inspection.choices;
-  output.json["run"] = {{"strategy", name_of(used.strategy)},
-                        {"cache_rows", used.cache_rows},
-                        {"superbatch_size", used.superbatch_size},
-                        {"window", used.window},
-                        {"rows_read", inspection.planned_rows_read},
-                        {"bytes_read", inspection.foreseen_read},
-                        {"bytes_written", inspection.foreseen_written},
-                        {"memory", total_bytes(inspection.memory)}};
+  output.json["run"] = {
+      {"strategy", name_of(used.strategy)},           {"cache_rows", used.cache_rows},
+      {"superbatch_size", used.superbatch_size},      {"window", used.window},
+      {"rows_read", inspection.planned_rows_read},    {"bytes_read", inspection.foreseen_read},
+      {"bytes_written", inspection.foreseen_written}, {"memory", total_bytes(inspection.memory)}};
   output.json["traces"] = inspection.traces.folders;
   output.json["plans"] = inspection.plans;
   output.text += fmt::format(
       "\nThe run will use the strategy \"{}\" with {}, and superbatches of {}.\n"
       "Its {} batches will read about {} of features, write {} of packs, and take at most:\n\n",
-      name_of(used.strategy), used.cache_rows == 0 ? "no cache" : "that cache", used.superbatch_size,
-      format_count(inspection.traces.batches), format_size(inspection.foreseen_read), format_size(inspection.foreseen_written));
+      name_of(used.strategy), used.cache_rows == 0 ? "no cache" : "that cache",
+      used.superbatch_size, format_count(inspection.traces.batches),
+      format_size(inspection.foreseen_read), format_size(inspection.foreseen_written));
   for (const MemoryNeed& need : inspection.memory) {
-    if (need.bytes > 0) output.text += fmt::format("  {:>9}  {}\n", format_size(need.bytes), need.what);
+    if (need.bytes > 0)
+      output.text += fmt::format("  {:>9}  {}\n", format_size(need.bytes), need.what);
   }
   output.text += fmt::format("  {:>9}  in all\n", format_size(total_bytes(inspection.memory)));
+}
+
+void describe_traffic(Job& job, Output output) {
+  const Config& config = job.config();
+  Pipeline& pipeline = job.pipeline();
+  const TrafficOptions options{
+      .schedule = job.schedule().options(),
+      .sampling = {config.seed, config.sampling.fanouts, config.sampling.eval_fanouts},
+      .replication = config.cluster.replication,
+      .engine = config.io.engine,
+      .scratch = config.io.scratch};
+  const std::vector<PolicyTraffic> policies =
+      simulate_traffic(pipeline.graph(), options, pipeline.budget(), pipeline.pool());
+  output.text += fmt::format(
+      "\nOn {} ranks with replication {} and no other cache:\n\n  {:<10}{:>14}{:>8}\n",
+      job.dataset().info().part_ends.size(), options.replication, "policy", "remote rows", "share");
+  const auto without =
+      static_cast<double>(std::max<std::uint64_t>(policies.front().rows_remote, 1));
+  for (const auto& [policy, rows] : policies) {
+    output.json["replication"][policy]["rows_remote"] = rows;
+    output.text += fmt::format("  {:<10}{:>14}{:>7.1f}%\n", policy, format_count(rows),
+                               100 * static_cast<double>(rows) / without);
+  }
 }
 
 class InspectCommand final : public Command {
@@ -84,7 +109,8 @@ class InspectCommand final : public Command {
 
   void run(Output output) override {
     const std::optional<fs::path> alone = flags_.lone_argument();
-    const bool names_config = !alone || (fs::exists(*alone) ? !fs::is_directory(*alone) : alone->extension() == ".json");
+    const bool names_config =
+        !alone || (fs::exists(*alone) ? !fs::is_directory(*alone) : alone->extension() == ".json");
     if (names_config) {
       inspect_config(output);
       return;
@@ -99,11 +125,14 @@ class InspectCommand final : public Command {
 
  private:
   void inspect_config(Output output) const {
-    if (verify_) throw UsageError("--verify checks a folder, such as a dataset, and takes no config, --set or --epochs.");
+    if (verify_)
+      throw UsageError(
+          "--verify checks a folder, such as a dataset, and takes no config, --set or --epochs.");
     Job job(flags_.load());
     const Inspection inspection = stage_plans(job.request(), flags_.epochs());
     describe_policies(inspection, output);
     describe_run(inspection, output);
+    if (!job.dataset().info().part_ends.empty()) describe_traffic(job, output);
   }
 
   StagingFlags flags_;
