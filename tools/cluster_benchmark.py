@@ -77,8 +77,8 @@ def link_bytes() -> int:
     return int(counters["rx"]["bytes"] + counters["tx"]["bytes"])
 
 
-def measure(name: str, options: argparse.Namespace, there: list[str]) -> tuple[str, list[float]]:
-    """Returns a line of the table, and the epochs' losses."""
+def measure(name: str, options: argparse.Namespace, there: list[str]) -> list[float]:
+    """Prints a line of the table, and returns the epochs' losses."""
     with tempfile.TemporaryDirectory(dir=options.dataset.parent) as work:
         config = Path(work, "config.json")
         settings = {
@@ -111,21 +111,21 @@ def measure(name: str, options: argparse.Namespace, there: list[str]) -> tuple[s
         ", ".join(f"{wait:.0%}" for wait in waits),
         f"{summary['peak_memory'] / 2**30:.2f}",
     ]
-    return f"| {' | '.join(cells)} |", [epoch["loss"] for epoch in epochs]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return [epoch["loss"] for epoch in epochs]
 
 
 def main() -> None:
     options = parse_options()
     if subprocess.check_output(["ip", "link", "show", "up"]):
         sys.exit("This is not an empty network namespace. Run scripts/benchmark-cluster.")
-    with second_namespace(options.rate) as there:
-        results = [measure(name, options, there) for name in options.variants]
     print(
         "| Variant | Strategy | Seconds a step | Remote rows a step | MB on the link a step "
         "| Waiting, by epoch | Peak GiB |\n|---|---|---|---|---|---|---|"
     )
-    print("\n".join(line for line, _ in results))
-    if any(losses != results[0][1] for _, losses in results):
+    with second_namespace(options.rate) as there:
+        losses = [measure(name, options, there) for name in options.variants]
+    if any(other != losses[0] for other in losses):
         sys.exit("The variants' losses differ.")
 
 
