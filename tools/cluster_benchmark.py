@@ -31,8 +31,8 @@ WITH_OWN_SYS = ["unshare", "--mount", "sh", "-c", 'mount -t sysfs sysfs /sys && 
 VARIANTS = {
     "none": ["cluster.policy=none", "cache.policy=none"],
     "vip": ["cache.policy=none"],
-    "belady": ["cluster.policy=none", "io.strategy=window"],
-    "vip+belady": ["io.strategy=window"],
+    "belady": ["cluster.policy=none", "io.strategy=packed"],
+    "vip+belady": ["io.strategy=packed"],
     "auto": [],
 }
 
