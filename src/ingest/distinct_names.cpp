@@ -25,7 +25,9 @@ std::string_view value_name(const Cells& cells, std::size_t row, std::string& sp
   const std::string_view text = cells.text(row, spare);
   if (spells_missing(text)) return {};
   if (const std::optional<bool> boolean = parse_boolean(text)) return *boolean ? "True" : "False";
-  return text.starts_with('+') && parse_integer(text.substr(1)) ? text.substr(1) : text;
+  const bool has_plus = text.find('+') != std::string_view::npos;
+  const std::optional<double> number = has_plus ? parse_number(text, '.') : std::nullopt;
+  return number ? spare = fmt::format("{}", *number) : text;
 }
 
 DistinctNames::DistinctNames(const MemoryBudget& budget, std::string place, std::string what)

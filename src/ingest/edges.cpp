@@ -99,13 +99,15 @@ class RankedSet {
   Row largest_ = 0;
 };
 
-Nodes nodes_of_members(const MemoryBudget& budget, const RankedSet& members, Row count) {
+Nodes nodes_of_members(const MemoryBudget& budget, const RankedSet& members, Row count,
+                       bool will_look_up) {
   if (count == members.largest() + 1) return Nodes(count);
   IdTable ids(budget);
   ids.reserve(count, count * std::to_string(members.largest()).size());
   for (Row id = 0; ids.size() < count; ++id) {
-    if (members.contains(id)) ids.add(std::to_string(id));
+    if (members.contains(id)) ids.append_unindexed(fmt::format_int(id).c_str());
   }
+  if (will_look_up) ids.build_index();
   return Nodes(std::move(ids));
 }
 
@@ -192,10 +194,12 @@ void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Byt
   });
   refuse_unknown(import, nodes, unknown, sorter.added());
   import.report.dropped_edges = unknown.count;
+  if (sorter.added() == 0) import.warn("{}: it holds no edges.", edges.table->info().name);
   sorter.finish(nodes.count(), std::identity());
 }
 
-std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges) {
+std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges,
+                                                bool will_look_up) {
   struct NotSmallIntegers : std::exception {};
 
   const MemoryBudget spare =
@@ -230,7 +234,7 @@ std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable&
   sorter->finish(count, [&](Row id) { return has_gaps ? members.rank(id) : id; });
   sorter.reset();
   return nodes_of_members(import.budget.without({{"finding the nodes", set_memory}}), members,
-                          count);
+                          count, will_look_up);
 }
 
 }  // namespace ginex

@@ -23,6 +23,8 @@ void write_edges(Import& import, const EdgeTable& edges, const Nodes& nodes, Byt
 
 /// Finds the nodes and stores the topology in one pass, where nothing but the edges tells the nodes
 /// and their ids are integers of modest size. Otherwise it gives up, having written nothing.
-std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges);
+/// The nodes can find an id only with `will_look_up`.
+std::optional<Nodes> write_edges_and_find_nodes(Import& import, const EdgeTable& edges,
+                                                bool will_look_up);
 
 }  // namespace ginex

@@ -23,7 +23,8 @@ std::uint64_t slots_for(std::uint64_t ids) { return std::bit_ceil(ids + ids / 3 
 
 void IdTable::reserve(std::uint64_t ids, Bytes text_bytes) {
   if (ids > kMostNodes) {
-    throw InputError("the graph has more than {} nodes, which is the limit.", format_count(kMostNodes));
+    throw InputError("the graph has more than {} nodes, which is the limit.",
+                     format_count(kMostNodes));
   }
   const std::uint64_t slots = std::max(slots_for(ids), slots_.size());
   const Bytes record_bytes = std::max(ids * sizeof(Head) + text_bytes, records_.size());
@@ -37,6 +38,10 @@ void IdTable::reserve(std::uint64_t ids, Bytes text_bytes) {
   }
   if (slots == slots_.size()) return;
   slots_.room_for(slots);
+  build_index();
+}
+
+void IdTable::build_index() {
   for (Bytes offset = 0; offset < used_; offset += sizeof(Head) + head_at(offset).length) {
     const std::uint64_t hash = hash_of(text_at(offset));
     slots_[slot_for(text_at(offset), hash)] = (hash & ~kOffsetBits) | (offset + 1);
@@ -76,11 +81,15 @@ bool IdTable::add(std::string_view id) {
   std::uint64_t& entry = slots_[slot_for(id, hash)];
   if (entry != 0) return false;
   entry = (hash & ~kOffsetBits) | (used_ + 1);
+  append_unindexed(id);
+  return true;
+}
+
+void IdTable::append_unindexed(std::string_view id) {
   const Head head{.row = size_++, .length = static_cast<std::uint32_t>(id.size())};
   std::memcpy(&records_[used_], &head, sizeof(head));
   std::ranges::copy(id, &records_[used_] + sizeof(Head));
-  used_ = end;
-  return true;
+  used_ += sizeof(Head) + id.size();
 }
 
 Row IdTable::find(std::string_view id) const {
@@ -102,7 +111,8 @@ void IdTable::find(std::span<const std::string_view> ids, std::span<Row> rows) c
     }
     for (std::size_t at = 0; at < count; ++at) {
       std::size_t slot = hashes[at] & mask;
-      while (slots_[slot] != 0 && (slots_[slot] ^ hashes[at]) > kOffsetBits) slot = (slot + 1) & mask;
+      while (slots_[slot] != 0 && (slots_[slot] ^ hashes[at]) > kOffsetBits)
+        slot = (slot + 1) & mask;
       __builtin_prefetch(&records_[slots_[slot] & kOffsetBits]);
     }
     for (std::size_t at = 0; at < count; ++at) {

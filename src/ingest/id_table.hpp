@@ -29,6 +29,11 @@ class IdTable {
   /// False if it is there already.
   bool add(std::string_view id);
 
+  /// Much quicker than `add`, for an id that is known to be new and has room reserved. Call
+  /// `build_index` before any `find` or `add`.
+  void append_unindexed(std::string_view id);
+  void build_index();
+
   /// `kNoNode` for an id that is not there.
   Row find(std::string_view id) const;
 

@@ -130,7 +130,7 @@ class LabelPlanner {
       for (std::size_t row = 0; row < batch.rows; ++row) {
         read_label_row(batch, row, plan_, values);
         for (const double value : values) {
-          has_fractions = has_fractions || value > std::floor(value);
+          has_fractions = has_fractions || value > std::floor(value) || std::isinf(value);
           is_binary = is_binary && !(value > 1);
         }
       }

@@ -29,7 +29,37 @@ IdTable read_ids(const MemoryBudget& budget, const NodeTable& table, std::size_t
   return ids;
 }
 
-void collect_unknown(const Nodes& known, const Mentions& mentions, IdTable& found) {
+/// With no table to check them against, ids that stand out among integers are likely mistakes.
+struct OddIds {
+  std::uint64_t integers = 0;
+  FaultCount misspelled;  ///< Such as "1,200", "1.2E3" or "NaN".
+  FaultCount words;
+
+  void add(const TableBatch& batch, std::size_t column, std::size_t row, std::string_view id) {
+    if (id.find_first_not_of("-0123456789") == std::string_view::npos) {
+      ++integers;
+      return;
+    }
+    const bool has_mark = id.find_first_of("., +") != std::string_view::npos;
+    const bool is_number = has_mark && (parse_number(id, '.') || parse_number(id, ','));
+    (is_number || spells_missing(id) ? misspelled : words).add(batch, batch.columns[column], row);
+  }
+
+  void report(Import& import) const {
+    if (misspelled.count > 0 && integers > words.count) {
+      throw InputError(
+          "{} stands among ids that are plain integers ({} id(s) like this). Write it as one, or "
+          "list the nodes with --nodes.",
+          misspelled.first, format_count(misspelled.count));
+    }
+    if (words.count > 0 && integers > words.count) {
+      import.warn("{} stands among ids that are integers. {} id(s) like this are nodes too.",
+                  words.first, format_count(words.count));
+    }
+  }
+};
+
+void collect_unknown(const Nodes& known, const Mentions& mentions, IdTable& found, OddIds& odd) {
   const TableInfo& info = mentions.table->info();
   Progress progress("finding the nodes in " + info.name, info.rows.value_or(0), "rows");
   std::vector<Row> rows;
@@ -46,11 +76,11 @@ void collect_unknown(const Nodes& known, const Mentions& mentions, IdTable& foun
         unknown[row * batch.columns.size() + column] = texts[row];
       }
     }
-    std::erase(unknown, std::string_view());
     rows.resize(unknown.size());
     found.find(unknown, rows);
-    for (std::size_t index = 0; index < unknown.size(); ++index) {
-      if (rows[index] == kNoNode) found.add(unknown[index]);
+    for (std::size_t at = 0; at < unknown.size(); ++at) {
+      if (rows[at] != kNoNode || unknown[at].empty() || !found.add(unknown[at])) continue;
+      odd.add(batch, at % batch.columns.size(), at / batch.columns.size(), unknown[at]);
     }
     progress.advance(batch.rows);
   });
@@ -120,7 +150,9 @@ Nodes with_mentioned(Import& import, Nodes known, const std::vector<Mentions>& m
   const MemoryBudget budget =
       import.budget.without({{"the listed nodes' ids", known.ids() ? known.ids()->memory() : 0}});
   IdTable added(budget);
-  for (const Mentions& columns : mentions) collect_unknown(known, columns, added);
+  OddIds odd{.integers = known.ids() ? 0 : known.count()};
+  for (const Mentions& columns : mentions) collect_unknown(known, columns, added, odd);
+  odd.report(import);
   if (added.size() == 0) return known;
 
   const MemoryBudget rest = budget.without({{"the mentioned nodes' ids", added.memory()}});

@@ -54,7 +54,8 @@ void share_out(std::vector<Quota>& quotas, const Shares& shares) {
       share += shares[split];
       const double least = split == 0 && share > 0 ? std::min<Row>(free, 1) : 0;
       const double owed = std::round(seen * share) - given_in_all - given[split];
-      quota.due[split] = shares[split] > 0 ? static_cast<Row>(std::clamp<double>(owed, least, free)) : 0;
+      quota.due[split] =
+          shares[split] > 0 ? static_cast<Row>(std::clamp<double>(owed, least, free)) : 0;
       free -= quota.due[split];
       given_in_all += given[split] += quota.due[split];
     }
@@ -77,8 +78,8 @@ void draw_splits(Import& import, Row nodes, const StoredLabels* labels, SplitSet
     splits[split].insert(node);
   });
   import.note("the split is {} of {} nodes, drawn at random{} with seed {}", fmt::join(shares, ","),
-              labels != nullptr ? "the labelled" : "all", has_classes(labels) ? ", stratified by class," : "",
-              import.options.seed);
+              labels != nullptr ? "the labelled" : "all",
+              has_classes(labels) ? ", stratified by class," : "", import.options.seed);
 }
 
 void split_by_id(Import& import, Row nodes, SplitSets& splits) {
@@ -87,12 +88,14 @@ void split_by_id(Import& import, Row nodes, SplitSets& splits) {
   splits[0].insert_range(0, train);
   splits[1].insert_range(train, train + valid);
   splits[2].insert_range(train + valid, nodes);
-  import.note("the split is 0.6,0.2,0.2 of the first {} nodes by id, as the layout's makers have it",
-              format_count(nodes));
+  import.note(
+      "the split is 0.6,0.2,0.2 of the first {} nodes by id, as the layout's makers have it",
+      format_count(nodes));
 }
 
 /// False if the graph has no such files.
-bool read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes, SplitSets& splits) {
+bool read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes,
+                      SplitSets& splits) {
   bool has_files = false;
   for (std::size_t split = 0; split < splits.size(); ++split) {
     if (!graph.splits[split]) continue;
@@ -108,6 +111,7 @@ bool read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes,
       import.warn("{}: {} id(s) are repeated in the split; each is a seed once.", info.name,
                   format_count(repeats));
     }
+    if (splits[split].count() == 0) import.warn("{}: it names no node.", info.name);
   }
   return has_files;
 }
@@ -133,7 +137,8 @@ void warn_of_overlaps(Import& import, const SplitSets& splits) {
   for (std::size_t first = 0; first < splits.size(); ++first) {
     for (std::size_t second = first + 1; second < splits.size(); ++second) {
       Row shared = 0;
-      for_each_member(splits[first], [&](Row node) { shared += splits[second].contains(node) ? 1 : 0; });
+      for_each_member(splits[first],
+                      [&](Row node) { shared += splits[second].contains(node) ? 1 : 0; });
       if (shared == 0) continue;
       import.warn("the {} and {} splits overlap in {} node(s).", name_of(kAllSplits[first]),
                   name_of(kAllSplits[second]), format_count(shared));
@@ -148,7 +153,8 @@ void warn_of_untrained_classes(Import& import, const StoredLabels& labels, const
   });
   const auto first = std::find(is_trained.begin(), is_trained.end(), false);
   if (first == is_trained.end()) return;
-  import.warn("the train split lacks {} class(es), such as {}.", std::count(first, is_trained.end(), false),
+  import.warn("the train split lacks {} class(es), such as {}.",
+              std::count(first, is_trained.end(), false),
               shown(labels.info.names[first - is_trained.begin()]));
 }
 
@@ -160,7 +166,8 @@ void write_splits(Import& import, const RawGraph& graph, SplitColumn column, con
   SplitSets splits = {RowSet(count), RowSet(count), RowSet(count)};
   const bool has_files = read_split_files(import, graph, nodes, splits);
   if (!has_files && import.options.split_index) {
-    throw UsageError("--split-index chooses among the splits in a file, but there is no such file.");
+    throw UsageError(
+        "--split-index chooses among the splits in a file, but there is no such file.");
   }
   if (column.table != nullptr) {
     read_split_column(column, splits);

@@ -117,8 +117,18 @@ TEST_CASE_METHOD(Tables, "edges alone give the nodes, integers in ascending orde
     CHECK(graph.ids == Texts{"5", "10", large});
     CHECK(graph.neighbors == Lists{{2}, {}, {1}});
     CHECK(graph.info.id_type == IdType::int64);
+    CHECK(import({.source = path("edges.csv"), .split_files = {file("t", "10\n")}}).splits[0] ==
+          Rows{1});
   }
   CHECK(import(with("0 1\n", "", {.node_count = 4})).info.nodes == 4);
+}
+
+TEST_CASE_METHOD(Tables, "an id that stands out among integers never becomes a node silently") {
+  const std::string id = GENERATE("1,200", "1.200", "1 200", "NaN");
+  CHECK_THAT(failure(with("1\t2\n3\t4\n5\t" + id + "\n", "")),
+             ContainsSubstring("edges.csv:3: \"" + id));
+  CHECK_THAT(import(with("#REF!,2\n3,4\n5,6\n", "")).summary,
+             ContainsSubstring("edges.csv:1: \"#REF!\" stands among"));
 }
 
 TEST_CASE_METHOD(Tables, "with ids 0..N-1 a row is its id, and rows are never matched by a guess") {
@@ -184,7 +194,7 @@ TEST_CASE_METHOD(Tables, "the task follows from the labels, unless they may be a
   };
   CHECK(import(options("0,1,1\n1,0,0\n")).info.labels->task == Task::multilabel);
   CHECK(import(options("0.5\n-2\n")).labels == Floats{0.5, -2});
-  CHECK(import(options("10\n9.0\n10\n")).info.labels->names == Texts{"9", "10"});
+  CHECK(import(options("10\n9.0\n1E+01\n")).info.labels->names == Texts{"9", "10"});
   CHECK(import(options("TRUE\ntrue\nFalse\n")).info.labels->positive_class == 1);
   std::string amounts;
   for (int node = 0; node < 200; ++node) amounts += std::to_string(node * node) + "\n";

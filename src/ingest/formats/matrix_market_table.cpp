@@ -83,14 +83,16 @@ class MatrixMarketTable final : public Table {
 
  private:
   void count_from_zero(const TableBatch& batch, Cells& cells) const {
+    std::string spare;
+    cells.integers.resize(batch.rows);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const std::int64_t index = cells.integer_id(row).value_or(0);
       if (index < 1 || index > nodes_) {
         throw InputError(
             "{}: the index {} is out of range: it must be from 1 to {}. Mend the line.",
-            batch.place(row), shown(cells.texts[row]), nodes_);
+            batch.place(row), shown(cells.text(row, spare)), nodes_);
       }
-      cells.integers.push_back(index - 1);
+      cells.integers[row] = index - 1;
     }
     cells.form = Cells::Form::integers;
   }

@@ -3,6 +3,7 @@ ingest_sources += files(
   'cells.cpp',
   'encoding.cpp',
   'input.cpp',
+  'integer_lines.cpp',
   'json_table.cpp',
   'line_blocks.cpp',
   'matrix_market_table.cpp',

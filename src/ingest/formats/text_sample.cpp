@@ -26,7 +26,10 @@ struct FirstLines {
 
 bool is_comment(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
-  return (line.starts_with('#') && !line.starts_with("#N/A")) || line.starts_with('%');
+  const bool is_spreadsheet_error =
+      is_one_of(line.substr(0, line.find_first_of(",;|\t \"")),
+                {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"});
+  return (line.starts_with('#') && !is_spreadsheet_error) || line.starts_with('%');
 }
 
 FirstLines read_first_lines(const Input& input) {
@@ -85,7 +88,8 @@ double settle_width(TextSample& sample) {
     if (count > most || (count == most && sample.width == 1)) sample.width = record.cells.size();
     most = std::max(most, count);
   }
-  return static_cast<double>(most) / static_cast<double>(std::max<std::size_t>(sample.records.size(), 1));
+  return static_cast<double>(most) /
+         static_cast<double>(std::max<std::size_t>(sample.records.size(), 1));
 }
 
 /// Class names of several words are one column, unless something else stands beside them.
@@ -119,7 +123,8 @@ TextSample sample_text(const Input& input, const TableHints& hints) {
     const double share = settle_width(sample);
     if (sample.width < 2 || is_one_column_of_words(sample, hints.role)) continue;
     // Spaces are everywhere, so they take over only from a delimiter that plainly does not suit.
-    const double needed = delimiter == ' ' && best_share >= 0.5 && best.delimiter != '\t' ? 1 : best_share;
+    const double needed =
+        delimiter == ' ' && best_share >= 0.5 && best.delimiter != '\t' ? 1 : best_share;
     if (best.width < 2 || share > needed) {
       best = std::move(sample);
       best_share = share;

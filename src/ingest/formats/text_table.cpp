@@ -3,6 +3,7 @@
 
 #include "csv.hpp"
 #include "ginex/base/error.hpp"
+#include "integer_lines.hpp"
 #include "readers.hpp"
 #include "spelling.hpp"
 #include "text_dialect.hpp"
@@ -54,6 +55,12 @@ class TextScan {
 
   /// Returns how much of the text it has used.
   std::size_t deliver(std::string_view text, const Table::Visitor& visit) {
+    if (const std::size_t rows = read_integer_lines(text, *table_, *selection_, batch_)) {
+      number_rows_by_line(rows);
+      batch_.blank_rows.clear();
+      visit(batch_);
+      return text.size();
+    }
     const auto line_count = static_cast<std::size_t>(std::ranges::count(text, '\n'));
     std::optional<Misfit> misfit;
     const CsvRecords records(text,
@@ -67,9 +74,7 @@ class TextScan {
                                   misfit = {before, cells, std::string(line)};
                               }});
     if (records.records() == line_count) {
-      batch_.lines.resize(line_count);
-      std::iota(batch_.lines.begin(), batch_.lines.end(), line_);
-      line_ += line_count;
+      number_rows_by_line(line_count);
     } else {
       number_lines(text.substr(0, records.consumed()), records,
                    misfit ? misfit->records_before : records.records());
@@ -83,6 +88,13 @@ class TextScan {
     fill_batch(records);
     visit(batch_);
     return records.consumed();
+  }
+
+  void number_rows_by_line(std::size_t rows) {
+    batch_.rows = rows;
+    batch_.lines.resize(rows);
+    std::iota(batch_.lines.begin(), batch_.lines.end(), line_);
+    line_ += rows;
   }
 
   /// The slow way, for a block with filler or with line breaks inside cells.
