@@ -21,26 +21,27 @@ usage() {
   exit "$1"
 }
 
-# The name=version[=build] lines of an environment file.
+# The name=version[=build] lines of environment files. Of two with one name, the first counts.
 packages_in() {
-  sed -n '/^dependencies:/,$s/^ *- *//p' "$1"
+  sed -sn '/^dependencies:/,$s/^ *- *//p' "$@" | awk -F= '!seen[$1]++'
 }
 
 has_packages() {
   local file=$1 prefix=$2 name version build
   while IFS='=' read -r name version build; do
     compgen -G "$prefix/conda-meta/$name-$version-${build:-*}.json" >/dev/null || return 1
-  done < <(packages_in "$file")
+  done < <(packages_in "$file" "${@:3}")
 }
 
 package_manager() {
   type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -n 1 || true
 }
 
-# Makes the folder $2 hold the packages that the file $1 lists. One that does is not touched.
+# Makes the folder $2 hold the packages that the file $1 lists, and any files after $2. One that
+# does is not touched.
 install_packages() {
   local file=$1 prefix=$2 manager action=create packages
-  has_packages "$file" "$prefix" && return
+  has_packages "$@" && return
   manager=$(package_manager)
   [[ -n $manager ]] ||
     fail "needs micromamba, mamba or conda on the PATH, and found none." \
@@ -52,15 +53,30 @@ install_packages() {
       fail "$prefix exists and is not a conda environment. Move it, or choose another folder."
   fi
   say "Installing ${file#"$root"/} into $prefix"
-  mapfile -t packages < <(packages_in "$file")
+  mapfile -t packages < <(packages_in "$file" "${@:3}")
   "$manager" "$action" --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
     "${packages[@]}" >&2
 }
 
+# Installs the packages with the LibTorch for $1, cpu or cuda, or else for that which is there.
+install_environment() {
+  local installed=cpu
+  if compgen -G "$environment/conda-meta/libtorch-*-cuda*.json" >/dev/null; then installed=cuda; fi
+  [[ ${1:-$installed} == "$installed" ]] || rm -f "$root/build/build.ninja"
+  if [[ ${1:-$installed} == cpu ]]; then
+    install_packages "$root/scripts/environment.yml" "$environment"
+  else
+    # The machine that builds need not have a GPU.
+    CONDA_OVERRIDE_CUDA=12.9 install_packages "$root/scripts/environment-cuda.yml" "$environment" \
+      "$root/scripts/environment.yml"
+  fi
+}
+
 # Installs the packages, puts them on the PATH, and configures build/ unless it already uses them.
+# shellcheck disable=SC2120
 configure() {
   cd "$root"
-  install_packages "$root/scripts/environment.yml" "$environment"
+  install_environment "${1:-}"
   export PATH=$environment/bin:$PATH
   grep -qsxF "prefix_path = $environment" build/meson-private/cmd_line.txt &&
     [[ -f build/build.ninja ]] && return

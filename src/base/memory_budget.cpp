@@ -1,5 +1,6 @@
 #include "ginex/base/memory_budget.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,7 +16,15 @@ namespace {
 /// A constant, not a measurement, so that the same settings always lead to the same plan.
 constexpr Bytes kProgramBytes = 160 * kMiB;
 
+/// What a CUDA build's libraries add as they are loaded, whether or not a GPU is used.
+constexpr Bytes kCudaLibraryBytes = 384 * kMiB;
+
 constexpr std::size_t kNeedsListed = 4;
+
+Bytes program_bytes() {
+  const bool loads_cuda = ::dlsym(RTLD_DEFAULT, "cudaMemGetInfo") != nullptr;
+  return kProgramBytes + (loads_cuda ? kCudaLibraryBytes : 0);
+}
 
 }  // namespace
 
@@ -26,7 +35,7 @@ Bytes total_bytes(const MemoryNeeds& needs) {
 }
 
 MemoryBudget::MemoryBudget(Bytes limit, std::string setting)
-    : limit_(limit), setting_(std::move(setting)), needs_{{"the program", kProgramBytes}} {}
+    : limit_(limit), setting_(std::move(setting)), needs_{{"the program", program_bytes()}} {}
 
 Bytes MemoryBudget::free() const { return limit_ - std::min(limit_, total_bytes(needs_)); }
 

@@ -39,7 +39,9 @@ void declare(const Section& keys, Config& config) {
       .add("seed", config.seed, "0", any_whole_number(),
            "Decides the first weights, the shuffles, the neighbours drawn and dropout.");
   keys.with(Bearing::losses)
-      .add("device", config.device, kAuto, one_of({"auto", "cpu"}), "Where the model computes.");
+      .add("device", config.device, kAuto, device(),
+           "Where the model computes. `auto` is a GPU if this build can use one. Under `auto` and "
+           "`cuda`, the ranks on a host take a GPU each.");
   keys.add("threads", config.threads, kAuto, or_auto(whole_number(1, kMostThreads)),
            "Workers for all computing. `auto` follows CPU affinity and the cgroup's quota.");
   keys.add("memory", config.memory, kAuto, or_auto(size()),
@@ -87,6 +89,9 @@ void declare(const Section& keys, Config::Cache& cache) {
            "The feature cache. A share is one of the rows.");
   keys.add("neighbor_size", cache.neighbor_size, kAuto, or_auto(cache_size()),
            "The neighbour cache. A share is one of the lists' bytes.");
+  keys.add("device_size", cache.device_size, kAuto, or_auto(cache_size()),
+           "Feature rows that stay on the GPU, outside `memory`. `auto` is up to two thirds of its "
+           "free memory.");
 }
 
 void declare(const Section& keys, Config::Io& io) {

@@ -36,6 +36,7 @@ ValueType<Bytes> size();
 ValueType<CacheSize> cache_size();
 ValueType<std::vector<int>> fanouts();
 ValueType<ClassWeights> class_weights();
+ValueType<std::string> device();
 ValueType<std::string> one_of(const std::vector<std::string>& names);
 
 /// Either domain, in words and as a schema.

@@ -18,6 +18,9 @@ struct Division {
 
 Division divide_memory(const LoadRequest& request);
 
+/// How many files of a trace are written side by side.
+std::size_t most_trace_files(const LoadRequest& request);
+
 /// Throws the UsageError that names a limit under which `rest` would have room for `needs`.
 [[noreturn]] void refuse_rest(const LoadRequest& request, const MemoryNeeds& needs);
 

@@ -47,6 +47,14 @@ std::unique_ptr<Feed> make_cached_feed(FeedContext context, PlannedCache& cache)
 
 std::unique_ptr<Feed> make_sweep_feed(FeedContext context);
 
+/// For a consumer that holds every row itself: nothing is planned or read.
+std::unique_ptr<Feed> make_held_feed(FeedContext context);
+
+bool holds_every_row(const Consumer& consumer);
+
+/// The request as it is, or else with the settings and needs of a held feed if that will serve it.
+LoadRequest fitted_to_held_rows(LoadRequest request);
+
 /// Batch `index`'s even share of what `count` batches cost together.
 LoadCosts share_of(const LoadCosts& costs, std::size_t index, std::size_t count);
 

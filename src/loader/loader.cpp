@@ -15,7 +15,7 @@ namespace ginex {
 class Loader::State {
  public:
   State(LoadRequest request, std::uint64_t first)
-      : request_(std::move(request)),
+      : request_(fitted_to_held_rows(std::move(request))),
         division_(divide_memory(request_)),
         superbatches_(request_, division_) {
     sampling_.start([this, first] { sample_all(first); });
@@ -80,6 +80,10 @@ class Loader::State {
                         .layout = layout_,
                         .features = *features_.rows,
                         .next_superbatch = [this] { return next_superbatch(); }};
+    if (holds_every_row(request_.consumer)) {
+      feed_ = make_held_feed(std::move(context));
+      return;
+    }
     if (!sweeps && !cache_) cache_ = std::make_unique<PlannedCache>(request_, layout_.cache_rows);
     feed_ = sweeps ? make_sweep_feed(std::move(context))
                    : make_cached_feed(std::move(context), *cache_);

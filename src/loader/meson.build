@@ -5,6 +5,7 @@ loader = declare_dependency(
     'cached_feed.cpp',
     'division.cpp',
     'feed.cpp',
+    'held_feed.cpp',
     'layout.cpp',
     'loader.cpp',
     'planning.cpp',

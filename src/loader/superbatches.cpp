@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 #include <nlohmann/json.hpp>
 
 #include "ginex/base/bounded_queue.hpp"
@@ -14,17 +15,24 @@ namespace ginex {
 
 namespace fs = std::filesystem;
 
+/// So that short superbatches do not hold a descriptor for each batch.
+constexpr std::size_t kLeastBatchesInFile = 4;
+
 BatchFingerprints::BatchFingerprints(const LoadRequest& request) {
   const auto print = [&](Purpose purpose, const Fanouts& fanouts) {
-    return fingerprint_of(fmt::format("{} {} {} {}", kSamplerVersion, request.graph.dataset().info().fingerprints.topology,
+    return fingerprint_of(fmt::format("{} {} {} {}", kSamplerVersion,
+                                      request.graph.dataset().info().fingerprints.topology,
                                       request.schedule.fingerprint(purpose), fanouts));
   };
-  prints_ = {print(Purpose::train, request.options.fanouts), print(Purpose::score, request.options.eval_fanouts)};
+  prints_ = {print(Purpose::train, request.options.fanouts),
+             print(Purpose::score, request.options.eval_fanouts)};
 }
 
-std::string BatchFingerprints::extended(const std::string& sequence, const BatchDescriptor& batch) const {
-  return fingerprint_of(fmt::format("{} {} {} {} {} {} {}", sequence, of(batch.purpose), static_cast<int>(batch.purpose),
-                                    batch.epoch, batch.part, batch.index, batch.phase));
+std::string BatchFingerprints::extended(const std::string& sequence,
+                                        const BatchDescriptor& batch) const {
+  return fingerprint_of(fmt::format("{} {} {} {} {} {} {}", sequence, of(batch.purpose),
+                                    static_cast<int>(batch.purpose), batch.epoch, batch.part,
+                                    batch.index, batch.phase));
 }
 
 std::vector<fs::path> staged_folders(const LoadRequest& request, const std::string& prefix) {
@@ -49,10 +57,14 @@ Superbatches::Superbatches(const LoadRequest& request, const Division& division)
       division_(division),
       prints_(request),
       lists_(request.graph,
-             {.bytes = division.neighbor_cache_bytes, .policy = request.options.neighbor_policy, .workload = workload_of(request)},
+             {.bytes = division.neighbor_cache_bytes,
+              .policy = request.options.neighbor_policy,
+              .workload = workload_of(request)},
              request.pool),
       sampler_(request.graph, lists_,
-               {.sampling = {.seed = request.schedule.options().seed, .fanouts = request.options.fanouts, .eval_fanouts = request.options.eval_fanouts},
+               {.sampling = {.seed = request.schedule.options().seed,
+                             .fanouts = request.options.fanouts,
+                             .eval_fanouts = request.options.eval_fanouts},
                 .engine = request.options.engine,
                 .scratch = request.options.scratch,
                 .memory = division.sampler_bytes},
@@ -74,7 +86,8 @@ void Superbatches::add_staged(const fs::path& folder, bool verified) {
 
 std::shared_ptr<const Trace> Superbatches::open(StagedTrace& staged) {
   if (!staged.verified) {
-    note_once(fmt::format("Taking over the traces staged in {}.", request_.options.scratch.string()));
+    note_once(
+        fmt::format("Taking over the traces staged in {}.", request_.options.scratch.string()));
     staged.artifact.verify();
     staged.verified = true;
   }
@@ -93,17 +106,19 @@ Superbatch Superbatches::at(std::uint64_t first, std::uint64_t end, Keep keep) {
   if (keep == Keep::yes) superbatch.folder = stage(batches, superbatch.costs);
 
   std::vector<BatchDescriptor> missing = batches;
-  std::erase_if(missing, [&](const BatchDescriptor& batch) { return staged_batches_.contains(batch); });
-  std::shared_ptr<const Trace> fresh;
+  std::erase_if(missing,
+                [&](const BatchDescriptor& batch) { return staged_batches_.contains(batch); });
+  std::vector<TracedBatch> fresh;
   if (!missing.empty()) {
     ArraySink sink(request_.options.scratch);
-    fresh = std::make_shared<Trace>(sample(missing, sink, superbatch.costs));
+    fresh = sample(missing, sink, superbatch.costs);
   }
   for (std::size_t next_fresh = 0; const BatchDescriptor& batch : batches) {
     const auto staged = staged_batches_.find(batch);
     superbatch.batches.push_back(staged == staged_batches_.end()
-                                     ? TracedBatch{.trace = fresh, .index = next_fresh++}
-                                     : TracedBatch{.trace = open(staged_[staged->second.trace]), .index = staged->second.index});
+                                     ? fresh[next_fresh++]
+                                     : TracedBatch{.trace = open(staged_[staged->second.trace]),
+                                                   .index = staged->second.index});
   }
   superbatch.costs.sample_seconds = watch.seconds();
   return superbatch;
@@ -128,19 +143,39 @@ fs::path Superbatches::stage(std::span<const BatchDescriptor> batches, LoadCosts
   return folder;
 }
 
-Trace Superbatches::sample(std::span<const BatchDescriptor> batches, ArraySink& sink, LoadCosts& costs) {
-  TraceWriter writer(sink, request_.options.fanouts.size());
-  try {
-    costs.bytes_read += sampler_.sample(request_.schedule, batches, [&](const SampledBatch& batch) {
-      if (cancelled_) throw Cancelled();
-      writer.add(batch);
+// The kernel takes writes to one file one at a time, so the batches are dealt out over several.
+std::vector<TracedBatch> Superbatches::sample(std::span<const BatchDescriptor> batches,
+                                              ArraySink& sink, LoadCosts& costs) {
+  const std::size_t files = sink.is_kept()
+                                ? 1
+                                : std::clamp<std::size_t>(batches.size() / kLeastBatchesInFile, 1,
+                                                          most_trace_files(request_));
+  std::deque<TraceWriter> writers;
+  while (writers.size() < files) writers.emplace_back(sink, request_.options.fanouts.size());
+  std::size_t written = 0;
+  const auto write = [&](std::span<const SampledBatch> round) {
+    if (cancelled_) throw Cancelled();
+    request_.pool.run(std::min(files, round.size()), [&](std::size_t first) {
+      for (std::size_t at = first; at < round.size(); at += files)
+        writers[(written + at) % files].add(round[at]);
     });
+    written += round.size();
+  };
+  try {
+    costs.bytes_read += sampler_.sample(request_.schedule, batches, write);
   } catch (const SamplerOverflow& overflow) {
     refuse_sampler(request_, overflow.needed);
   }
-  Trace trace = std::move(writer).finish();
+
+  std::vector<TracedBatch> traced;
+  for (std::size_t at = 0; at < batches.size(); ++at) {
+    traced.push_back({.trace = at < files
+                                   ? std::make_shared<const Trace>(std::move(writers[at]).finish())
+                                   : traced[at % files].trace,
+                      .index = at / files});
+  }
   costs.bytes_written += sink.bytes_written();
-  return trace;
+  return traced;
 }
 
 }  // namespace ginex

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "division.hpp"
-#include "ginex/sample/sampler.hpp"
+#include "ginex/sample/round_sampler.hpp"
 #include "ginex/sample/trace.hpp"
 
 namespace ginex {
@@ -21,7 +21,8 @@ struct Superbatch {
   std::filesystem::path folder;  ///< If it was staged.
 };
 
-/// Whether a stage's output is written as an artifact for later runs, or goes once it has been used.
+/// Whether a stage's output is written as an artifact for later runs, or goes once it has been
+/// used.
 enum class Keep { no, yes };
 
 /// Everything but their descriptors that a request's batches depend on.
@@ -29,7 +30,9 @@ class BatchFingerprints {
  public:
   explicit BatchFingerprints(const LoadRequest& request);
 
-  const std::string& of(Purpose purpose) const { return prints_[static_cast<std::size_t>(purpose)]; }
+  const std::string& of(Purpose purpose) const {
+    return prints_[static_cast<std::size_t>(purpose)];
+  }
 
   /// The fingerprint of a sequence with one more batch.
   std::string extended(const std::string& sequence, const BatchDescriptor& batch) const;
@@ -39,10 +42,11 @@ class BatchFingerprints {
 };
 
 /// The folders in scratch whose names start so.
-std::vector<std::filesystem::path> staged_folders(const LoadRequest& request, const std::string& prefix);
+std::vector<std::filesystem::path> staged_folders(const LoadRequest& request,
+                                                  const std::string& prefix);
 
-/// Cuts positions of a schedule into superbatches, and samples the batches that no staged trace has.
-/// For one thread.
+/// Cuts positions of a schedule into superbatches, and samples the batches that no staged trace
+/// has. For one thread.
 class Superbatches {
  public:
   /// What it refers to must outlive it.
@@ -69,7 +73,8 @@ class Superbatches {
   void add_staged(const std::filesystem::path& folder, bool verified);
   std::shared_ptr<const Trace> open(StagedTrace& staged);
   std::filesystem::path stage(std::span<const BatchDescriptor> batches, LoadCosts& costs);
-  Trace sample(std::span<const BatchDescriptor> batches, ArraySink& sink, LoadCosts& costs);
+  std::vector<TracedBatch> sample(std::span<const BatchDescriptor> batches, ArraySink& sink,
+                                  LoadCosts& costs);
   std::string folder_prefix() const { return "trace-" + prints_.of(Purpose::train) + "-"; }
 
   const LoadRequest& request_;
@@ -78,7 +83,7 @@ class Superbatches {
   std::vector<StagedTrace> staged_;
   std::map<BatchDescriptor, StagedBatch> staged_batches_;
   NeighborCache lists_;
-  Sampler sampler_;
+  RoundSampler sampler_;
   std::atomic<bool> cancelled_ = false;
 };
 

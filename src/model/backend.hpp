@@ -40,6 +40,9 @@ class Backend {
   /// Follows a training pass, while its batch is still there, and adds to the gradients.
   /// `output_gradient` is contiguous.
   virtual void backward(const at::Tensor& output_gradient) = 0;
+
+  /// A flat tensor on its device, to be read only, and only while `values` last.
+  virtual at::Tensor send(std::span<const float> values) = 0;
 };
 
 /// Our own kernels, in tiles on the pool.

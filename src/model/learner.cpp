@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "backend.hpp"
+#include "device/device_backend.hpp"
+#include "device/failure.hpp"
 #include "host_tensor.hpp"
 #include "loss.hpp"
 #include "weights.hpp"
@@ -18,10 +20,11 @@ constexpr Bytes kLibraryBytes = 16 * kMiB;
 /// What the kernels keep on a worker's stack.
 constexpr Bytes kStackBytes = 256 * kKiB;
 
-at::Device single_threaded_cpu() {
+std::unique_ptr<model::Driver> start_driver(const Device& device) {
   // LibTorch's own workers spin when idle, and its sums would follow their number.
   at::set_num_threads(1);
-  return at::kCPU;
+  return device.kind == DeviceKind::cuda ? model::make_cuda_driver(device.index)
+                                         : model::make_host_driver();
 }
 
 }  // namespace
@@ -29,47 +32,65 @@ at::Device single_threaded_cpu() {
 class Learner::State {
  public:
   State(const LearnerOptions& options, const Graph& graph, WorkerPool& pool)
-      : device(single_threaded_cpu()),
+      : nodes(graph.nodes()),
+        driver(start_driver(options.device)),
         network(options),
-        weights(network, device),
-        loss(options, device),
-        backend(model::make_cpu_backend(
-            {network, graph, pool, weights.values(), weights.gradients()})) {}
-
-  StepResult result(const model::ForwardTensors& forward, const model::LossTensors& losses) {
-    outputs_ = forward.outputs.cpu();
-    StepResult result{.outputs = model::elements_of(outputs_)};
-    if (forward.embeddings.defined()) {
-      embeddings_ = forward.embeddings.cpu();
-      result.embeddings = model::elements_of(embeddings_);
+        weights(network, driver->device()),
+        loss(network.options(), driver->device()) {
+    const model::BackendInputs inputs{network, graph, pool, weights.values(), weights.gradients()};
+    if (options.device.kind == DeviceKind::cpu) {
+      backend = model::make_cpu_backend(inputs);
+      return;
     }
-    if (losses.sum.defined()) {
-      result.loss_sum = losses.sum.item<double>();
-      result.loss_weight = losses.weight.item<double>();
-    }
-    return result;
+    auto on_device = std::make_unique<model::DeviceBackend>(inputs, *driver);
+    device_features = &on_device->features();
+    backend = std::move(on_device);
   }
 
-  at::Device device;
+  /// Starts to copy a step's tensors to the host.
+  PendingResult result(const model::ForwardTensors& forward, const at::Tensor& loss_sum,
+                       double loss_weight) {
+    const auto on_host = [](const at::Tensor& tensor) {
+      return tensor.defined() ? tensor.to(at::Device(at::kCPU), /*non_blocking=*/true) : tensor;
+    };
+    latest_ = {on_host(forward.outputs), on_host(forward.embeddings)};
+    const at::Tensor sum = on_host(loss_sum);
+    return [copies = latest_, sum, loss_weight, wait = driver->operators_done()] {
+      wait();
+      StepResult step{.loss_sum = sum.defined() ? sum.item<double>() : 0,
+                      .loss_weight = loss_weight,
+                      .outputs = model::elements_of(copies.outputs)};
+      if (copies.embeddings.defined()) step.embeddings = model::elements_of(copies.embeddings);
+      return step;
+    };
+  }
+
+  Row nodes;
+  std::unique_ptr<model::Driver> driver;
   model::Network network;
   model::Weights weights;
   model::Loss loss;
   std::unique_ptr<model::Backend> backend;
+  model::DeviceFeatures* device_features = nullptr;  ///< The back end's, unless it is the CPU's.
 
  private:
-  at::Tensor outputs_;
-  at::Tensor embeddings_;
+  model::ForwardTensors latest_;
 };
 
 Learner::Learner(const LearnerOptions& options, const Graph& graph, WorkerPool& pool)
-    : state_(std::make_unique<State>(options, graph, pool)) {}
+    : state_(model::explaining_failure(
+          options.device, [&] { return std::make_unique<State>(options, graph, pool); })) {}
 
 Learner::~Learner() = default;
 
 MemoryNeeds Learner::fixed_needs(const LearnerOptions& options, unsigned threads) {
-  return {
+  MemoryNeeds needs = {
       {"LibTorch's operators", kLibraryBytes + (threads + 1) * kStackBytes},
       {"the weights and the optimiser", model::Weights::memory_needed(model::Network(options))}};
+  if (options.device.kind == DeviceKind::cpu) return needs;
+  const MemoryNeeds on_device = model::DeviceBackend::fixed_needs(options);
+  needs.insert(needs.begin(), on_device.begin(), on_device.end());
+  return needs;
 }
 
 Consumer Learner::consumer() const {
@@ -82,22 +103,47 @@ Consumer Learner::consumer() const {
   return consumer;
 }
 
+Row Learner::device_capacity(const std::optional<CacheSize>& size) const {
+  const model::DeviceFeatures* features = state_->device_features;
+  return features != nullptr ? features->capacity(state_->nodes, size) : 0;
+}
+
+void Learner::hold(DeviceRows rows) {
+  if (state_->device_features != nullptr) state_->device_features->hold(std::move(rows));
+}
+
+PendingResult Learner::start_training(Batch& batch, std::span<const float> labels,
+                                      float learning_rate, const SumOverRanks& sum_over_ranks) {
+  return model::explaining_failure(device(), [&] {
+    state_->weights.clear_gradients();
+    const model::ForwardTensors forward = state_->backend->forward(batch, Purpose::train);
+    const model::LossTensors losses = state_->loss(forward.outputs, state_->backend->send(labels));
+    state_->backend->backward(losses.gradient);
+    const double weight = state_->loss.weight_of(labels);
+    state_->weights.step(weight, learning_rate, sum_over_ranks);
+    return state_->result(forward, losses.sum, weight);
+  });
+}
+
+PendingResult Learner::start_scoring(Batch& batch, std::span<const float> labels) {
+  return model::explaining_failure(device(), [&] {
+    const model::ForwardTensors forward = state_->backend->forward(batch, Purpose::score);
+    if (labels.empty()) return state_->result(forward, {}, 0);
+    const model::LossTensors losses = state_->loss(forward.outputs, state_->backend->send(labels));
+    return state_->result(forward, losses.sum, state_->loss.weight_of(labels));
+  });
+}
+
 StepResult Learner::train(Batch& batch, std::span<const float> labels, float learning_rate,
                           const SumOverRanks& sum_over_ranks) {
-  state_->weights.clear_gradients();
-  const model::ForwardTensors forward = state_->backend->forward(batch, Purpose::train);
-  const model::LossTensors losses = state_->loss(forward.outputs, labels);
-  state_->backend->backward(losses.gradient);
-  const StepResult result = state_->result(forward, losses);
-  state_->weights.step(result.loss_weight, learning_rate, sum_over_ranks);
-  return result;
+  return start_training(batch, labels, learning_rate, sum_over_ranks)();
 }
 
 StepResult Learner::score(Batch& batch, std::span<const float> labels) {
-  const model::ForwardTensors forward = state_->backend->forward(batch, Purpose::score);
-  if (labels.empty()) return state_->result(forward, {});
-  return state_->result(forward, state_->loss(forward.outputs, labels));
+  return start_scoring(batch, labels)();
 }
+
+const Device& Learner::device() const { return state_->network.options().device; }
 
 std::uint32_t Learner::embedding_width() const {
   return static_cast<std::uint32_t>(state_->network.embedding_width());

@@ -4,6 +4,8 @@
 #include <ATen/ops/log_sigmoid.h>
 #include <ATen/ops/ones.h>
 
+#include <cmath>
+
 #include "host_tensor.hpp"
 
 namespace ginex::model {
@@ -18,7 +20,6 @@ LossTensors cross_entropy(const at::Tensor& outputs, const at::Tensor& labels,
   at::Tensor logarithms = outputs.log_softmax(1);
   const at::Tensor sum = logarithms.gather(1, classes).mul_(weights).neg_().sum(at::kDouble);
   return {.sum = sum,
-          .weight = weights.sum(at::kDouble),
           .gradient = logarithms.exp_().mul_(weights).scatter_add_(1, classes, weights.neg())};
 }
 
@@ -30,22 +31,19 @@ LossTensors binary_cross_entropy(const at::Tensor& outputs, const at::Tensor& la
   at::Tensor sum = at::log_sigmoid(outputs).mul_(positive).sum(at::kDouble);
   sum.add_(at::log_sigmoid(opposite).mul_(negative).sum(at::kDouble)).neg_();
   return {.sum = sum,
-          .weight = known.sum(at::kDouble),
           .gradient = outputs.sigmoid().mul_(negative).sub_(opposite.sigmoid_().mul_(positive))};
 }
 
 LossTensors squared_error(const at::Tensor& outputs, const at::Tensor& labels,
                           const at::Tensor& known) {
   const at::Tensor errors = outputs.sub(labels).mul_(known);
-  return {.sum = errors.mul(errors).sum(at::kDouble),
-          .weight = known.sum(at::kDouble),
-          .gradient = errors.mul_(2)};
+  return {.sum = errors.mul(errors).sum(at::kDouble), .gradient = errors.mul_(2)};
 }
 
 }  // namespace
 
 Loss::Loss(const LearnerOptions& options, at::Device device)
-    : task_(options.task),
+    : options_(options),
       class_weights_(options.class_weights.empty()
                          ? at::ones({options.outputs}, device)
                          : view_of(options.class_weights).clone().to(device)) {}
@@ -55,14 +53,25 @@ Bytes Loss::memory_needed(std::uint64_t seeds, std::uint64_t outputs) {
   return 9 * seeds * (outputs + 1) * sizeof(float);
 }
 
-LossTensors Loss::operator()(const at::Tensor& outputs, std::span<const float> labels) const {
-  const std::int64_t width = task_ == Task::classification ? 1 : outputs.size(1);
-  const at::Tensor given = view_of(labels).view({outputs.size(0), width}).to(outputs.device());
+LossTensors Loss::operator()(const at::Tensor& outputs, const at::Tensor& labels) const {
+  const Task task = options_.task;
+  const std::int64_t width = task == Task::classification ? 1 : outputs.size(1);
+  const at::Tensor given = labels.view({outputs.size(0), width});
   const at::Tensor known = given.eq(given).to(at::kFloat);
   const at::Tensor filled = given.nan_to_num();
-  if (task_ == Task::classification) return cross_entropy(outputs, filled, known, class_weights_);
-  if (task_ == Task::regression) return squared_error(outputs, filled, known);
+  if (task == Task::classification) return cross_entropy(outputs, filled, known, class_weights_);
+  if (task == Task::regression) return squared_error(outputs, filled, known);
   return binary_cross_entropy(outputs, filled, known, class_weights_);
+}
+
+double Loss::weight_of(std::span<const float> labels) const {
+  const bool by_class = options_.task == Task::classification && !options_.class_weights.empty();
+  double weight = 0;
+  for (const float label : labels) {
+    if (std::isnan(label)) continue;
+    weight += by_class ? options_.class_weights.at(static_cast<std::size_t>(label)) : 1;
+  }
+  return weight;
 }
 
 }  // namespace ginex::model

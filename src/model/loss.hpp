@@ -9,7 +9,6 @@ namespace ginex::model {
 /// On the outputs' device.
 struct LossTensors {
   at::Tensor sum;       ///< A float64 scalar.
-  at::Tensor weight;    ///< A float64 scalar: what the sum is divided by for the mean.
   at::Tensor gradient;  ///< Of the sum, by the outputs.
 };
 
@@ -17,15 +16,20 @@ struct LossTensors {
 /// PyTorch's losses. A label that is NaN counts for nothing.
 class Loss {
  public:
+  /// The options must outlive it.
   Loss(const LearnerOptions& options, at::Device device);
 
   /// The most that a call holds at once.
   static Bytes memory_needed(std::uint64_t seeds, std::uint64_t outputs);
 
-  LossTensors operator()(const at::Tensor& outputs, std::span<const float> labels) const;
+  /// `labels` are flat, on the outputs' device.
+  LossTensors operator()(const at::Tensor& outputs, const at::Tensor& labels) const;
+
+  /// What the sum is divided by for the mean.
+  double weight_of(std::span<const float> labels) const;
 
  private:
-  Task task_;
+  const LearnerOptions& options_;
   at::Tensor class_weights_;
 };
 

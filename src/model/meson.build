@@ -4,11 +4,21 @@ torch = [
   cpp.find_library('torch_cpu', dirs: torch_dirs),
   cpp.find_library('c10', dirs: torch_dirs),
 ]
+
+# Nothing names these libraries' symbols: loading them is what gives LibTorch its CUDA operators.
+torch_cuda = cpp.find_library('torch_cuda', dirs: torch_dirs, required: false)
+if torch_cuda.found()
+  torch += declare_dependency(
+    link_args: ['-Wl,--push-state,--no-as-needed,-ltorch_cuda,-lc10_cuda,--pop-state'],
+  )
+endif
+torch += dependency('dl')
+
 if get_option('torch_root') != ''
   # As the first include folder, it also wins over a LibTorch under prefix_path.
   torch += declare_dependency(
     include_directories: include_directories(torch_root / 'include', is_system: true),
-    link_args: ['-Wl,-rpath,' + torch_root / 'lib'],
+    link_args: ['-L' + torch_root / 'lib', '-Wl,-rpath,' + torch_root / 'lib'],
   )
 endif
 
@@ -43,6 +53,14 @@ model = declare_dependency(
     'cpu/sums.cpp',
     'cpu/tape.cpp',
     'cpu/uses.cpp',
+    'device/choice.cpp',
+    'device/cuda_driver.cpp',
+    'device/device_backend.cpp',
+    'device/device_operations.cpp',
+    'device/features.cpp',
+    'device/hop.cpp',
+    'device/host_driver.cpp',
+    'device/uploader.cpp',
     'gat.cpp',
     'gcn.cpp',
     'gin.cpp',

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "device_tier.hpp"
 #include "fitting.hpp"
 #include "ginex/partition/replication.hpp"
 #include "ginex/run/exact_inference.hpp"
@@ -100,6 +101,9 @@ Job::Job(const Config& config)
     fit_standardization(dataset_, train, pipeline_.features(), pipeline_.budget(), *model_);
   }
   pipeline_.make_learner(*model_);
+  const Workload workload{schedule_.rows(Purpose::train), config.sampling.batch_size,
+                          config.sampling.fanouts};
+  hold_hottest_rows(pipeline_, workload);
 }
 
 Bytes Job::exact_spare() const { return exact_spare_for(model_.value(), dataset_.info()); }

@@ -6,6 +6,7 @@ run = declare_dependency(
     'asked_order.cpp',
     'checkpoint.cpp',
     'csv_writer.cpp',
+    'device_tier.cpp',
     'evaluator.cpp',
     'exact_inference.cpp',
     'exact_layer.cpp',

@@ -1,5 +1,6 @@
 #include "ginex/run/pipeline.hpp"
 
+#include "device_tier.hpp"
 #include "ginex/base/machine.hpp"
 #include "ranks.hpp"
 
@@ -12,12 +13,19 @@ MemoryNeeds fixed_needs(const DatasetInfo& info, const std::optional<LearnerOpti
   // The last of the model's needs holds the gradient, the weights and their two moments.
   const Bytes gradient_bytes = needs.empty() ? 0 : needs.back().bytes / 4;
   for (const MemoryNeeds& shared :
-       {world().needs(gradient_bytes), FeatureStore::needs(info, world())}) {
+       {world().needs(gradient_bytes), FeatureStore::needs(info, world()),
+        device_tier_needs(info, model ? model->device : Device{})}) {
     needs.insert(needs.end(), shared.begin(), shared.end());
   }
   needs.push_back({"the graph's offsets", Graph::memory_needed(info)});
   needs.insert(needs.end(), more.begin(), more.end());
   return needs;
+}
+
+Device device_for(const Config& config) {
+  // Looking for GPUs starts their driver.
+  const GpuSurvey survey = config.device == "cpu" ? GpuSurvey{} : survey_gpus();
+  return choose_device(config.device, survey, world().rank_on_host(), world().ranks_on_host());
 }
 
 LoaderOptions loader_options(const Config& config) {
@@ -47,6 +55,7 @@ LearnerOptions learner_options(const Config& config, const FeatureInfo& features
           .jk = config.model.jk,
           .residual = config.model.residual,
           .bfloat16 = config.train.precision == "bfloat16",
+          .device = device_for(config),
           .features = features,
           .task = labels.task,
           .outputs = static_cast<std::uint32_t>(labels.names.size()),
@@ -56,8 +65,10 @@ LearnerOptions learner_options(const Config& config, const FeatureInfo& features
 
 Config fitted_to_machine(Config config) {
   if (!config.memory) config.memory = automatic_memory() / world().ranks_on_host();
-  const auto threads =
-      static_cast<unsigned>(broadcast(std::max(automatic_threads() / world().ranks_on_cpus(), 1U)));
+  unsigned cpus = std::max(automatic_threads() / world().ranks_on_cpus(), 1U);
+  // The threads that feed a GPU are busy, and workers that shared their cores would hold all up.
+  if (device_for(config).kind == DeviceKind::cuda) cpus -= std::min(cpus / 4, 2U);
+  const auto threads = static_cast<unsigned>(broadcast(cpus));
   if (!config.threads) config.threads = threads;
   return config;
 }

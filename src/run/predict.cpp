@@ -1,8 +1,10 @@
 #include "ginex/run/predict.hpp"
 
 #include "asked_order.hpp"
+#include "device_tier.hpp"
 #include "ginex/base/error.hpp"
 #include "ginex/run/exact_inference.hpp"
+#include "ginex/sample/draw.hpp"
 #include "node_request.hpp"
 #include "ranks.hpp"
 #include "trained_run.hpp"
@@ -52,13 +54,25 @@ std::vector<Row> members_of(const RowSet& set) {
   return rows;
 }
 
+void predict_sampled(Pipeline& pipeline, std::vector<Row> rows, const ScoredVisitor& visit) {
+  const Config::Sampling& sampling = pipeline.config().sampling;
+  const Graph& graph = pipeline.graph();
+  const BatchShape reach =
+      largest_possible_shape(rows.size(), sampling.eval_fanouts, graph.nodes(), graph.edges());
+  // A few nodes are scored sooner than the hottest rows are found.
+  if (pipeline.config().cache.device_size || reach.rows >= graph.nodes()) {
+    hold_hottest_rows(pipeline, {rows, sampling.batch_size, sampling.eval_fanouts});
+  }
+  score_sampled(pipeline, std::move(rows), "predicting", visit);
+}
+
 /// Every rank scores its share of rank 0's `nodes`, and rank 0 takes all the results.
 void score_nodes(const PredictOptions& options, const TrainedRun& run, Pipeline& pipeline,
                  RowSet nodes, const ScoredVisitor& take) {
   nodes = broadcast(std::move(nodes));
   const auto score = [&](const ScoredVisitor& visit) {
     if (!is_exact(options, run))
-      return score_sampled(pipeline, members_of(std::exchange(nodes, {})), "predicting", visit);
+      return predict_sampled(pipeline, members_of(std::exchange(nodes, {})), visit);
     ExactInference(pipeline, run.model)
         .score(nodes_of_rank(std::move(nodes), run.dataset.info()),
                options.embeddings ? Embeddings::yes : Embeddings::no, pipeline.budget().free(),

@@ -2,6 +2,7 @@
 
 #include "ginex/base/interrupt.hpp"
 #include "ginex/base/progress.hpp"
+#include "late_results.hpp"
 #include "ranks.hpp"
 
 namespace ginex {
@@ -9,13 +10,18 @@ namespace ginex {
 void score_batches(Loader& loader, std::uint64_t batches, Learner& learner,
                    const std::string& label, const ScoredVisitor& visit) {
   Progress progress(label, batches, "batches");
+  LateResults results(learner);
   for (std::uint64_t done = 0; done < batches; ++done) {
     throw_if_interrupted();
     Batch& batch = *loader.next();
-    const StepResult result = learner.score(batch, {});
-    visit({batch.sample.seeds(), result.outputs, result.embeddings});
+    const std::span<const Row> seeds = batch.sample.seeds();
+    results.add(learner.start_scoring(batch, {}),
+                [&visit, rows = std::vector(seeds.begin(), seeds.end())](const StepResult& result) {
+                  visit({rows, result.outputs, result.embeddings});
+                });
     progress.advance();
   }
+  results.catch_up();
 }
 
 void score_sampled(Pipeline& pipeline, std::vector<Row> rows, const std::string& label,

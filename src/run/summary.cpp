@@ -151,6 +151,8 @@ std::string format_summary(const Summary& summary) {
   json["used"]["threads"] = summary.threads;
   json["used"]["ranks"] = world().size();
   json["used"]["memory"] = summary.memory;
+  json["used"]["device"] = summary.device;
+  json["used"]["device_rows"] = summary.device_rows;
   return json.dump(2) + "\n";
 }
 

@@ -29,7 +29,8 @@ Trainer::Trainer(Job& job, RunFolder* folder)
       metric_(deciding_metric(options_.metric, label_info_)),
       labels_(job.labels(Split::train)),
       evaluator_(job),
-      tally_(label_info_) {}
+      tally_(label_info_),
+      results_(learner_) {}
 
 void Trainer::resume() {
   history_ =
@@ -90,6 +91,9 @@ void Trainer::train_epoch(Loader& loader) {
     progress.advance();
     if (since_checkpoint_.seconds() >= kSecondsBetweenCheckpoints) save();
   }
+  const Stopwatch clock;
+  results_.catch_up();
+  count_time(clock);
   // Likewise, rank 0 may get no word of a stop during validation.
   if (world().size() > 1 && options_.eval_every > 0) save();
 }
@@ -110,32 +114,47 @@ int Trainer::step(Loader& loader) {
   const std::span<const float> labels = labels_.of(batch.sample.seeds());
   SumOverRanks sum_over_ranks;
   if (world().size() > 1) sum_over_ranks = [](std::span<float> values) { world().sum(values); };
-  const StepResult result = learner_.train(batch, labels, rate, sum_over_ranks);
+  PendingResult pending = learner_.start_training(batch, labels, rate, sum_over_ranks);
+  unsaved_ = true;
+  history_.used = loader.choices();
+  epoch.batches += 1;
+  epoch.learning_rate = rate;
+
+  const StepFigures figures{
+      .seeds = batch.sample.seeds().size(), .wait_seconds = waited, .costs = batch.costs};
+  results_.add(std::move(pending),
+               [this, figures, kept = std::vector(labels.begin(), labels.end())](
+                   const StepResult& result) { take_in(result, kept, figures); });
+  // Ranks have waited for the gradient already, and must all see a stop after the same step.
+  if (world().size() > 1) results_.catch_up();
+  count_time(clock);
+  return agreed_signal_;
+}
+
+void Trainer::take_in(const StepResult& result, std::span<const float> labels,
+                      StepFigures figures) {
   Tally tally(label_info_);
   tally.add(result.outputs, labels);
-  StepFigures figures{.loss_sum = result.loss_sum,
-                      .loss_weight = result.loss_weight,
-                      .seeds = batch.sample.seeds().size(),
-                      .wait_seconds = waited,
-                      .costs = batch.costs,
-                      .tally = {tally.sums().begin(), tally.sums().end()},
-                      .stop_signal = stop_signal()};
+  figures.loss_sum = result.loss_sum;
+  figures.loss_weight = result.loss_weight;
+  figures.tally.assign(tally.sums().begin(), tally.sums().end());
+  figures.stop_signal = stop_signal();
   combine_over_ranks(figures);
   if (!std::isfinite(figures.loss_sum)) throw_diverged("training");
 
-  unsaved_ = true;
   std::ranges::transform(tally_.sums(), figures.tally, tally_.sums().begin(), std::plus());
   history_.loss_sum += figures.loss_sum;
   history_.loss_weight += figures.loss_weight;
-  history_.used = loader.choices();
-  epoch.batches += 1;
-  epoch.seeds += figures.seeds;
-  epoch.learning_rate = rate;
-  epoch.costs += figures.costs;
-  epoch.wait_seconds += figures.wait_seconds;
-  epoch.compute_seconds += clock.seconds() - figures.wait_seconds;
-  epoch.seconds = epoch.wait_seconds + epoch.compute_seconds;
-  return figures.stop_signal;
+  history_.current.seeds += figures.seeds;
+  history_.current.costs += figures.costs;
+  history_.current.wait_seconds += figures.wait_seconds;
+  agreed_signal_ = figures.stop_signal;
+}
+
+void Trainer::count_time(const Stopwatch& clock) {
+  EpochRecord& epoch = history_.current;
+  epoch.seconds += clock.seconds();
+  epoch.compute_seconds = epoch.seconds - epoch.wait_seconds;
 }
 
 void Trainer::end_epoch(Loader& loader) {
@@ -164,6 +183,7 @@ void Trainer::end_epoch(Loader& loader) {
 }
 
 void Trainer::save() {
+  results_.catch_up();
   if (folder_ == nullptr) return;
   history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
   save_checkpoint(*folder_, learner_, history_);
@@ -194,6 +214,7 @@ void Trainer::throw_diverged(std::string_view which_loss) const {
 
 Summary Trainer::test() {
   learner_.load_weights(LeadersFile(job_.config().output / kModelName).path());
+  const RowSet* held = learner_.consumer().held_rows;
   return {.history = history_,
           .best_epoch = standing_.best_epoch,
           .metric = metric_,
@@ -201,7 +222,9 @@ Summary Trainer::test() {
           .peak_memory = largest_over_ranks(peak_resident_memory()),
           .resumed_from = resumed_from_,
           .threads = job_.config().threads.value(),
-          .memory = job_.config().memory.value()};
+          .memory = job_.config().memory.value(),
+          .device = learner_.device().name(),
+          .device_rows = held != nullptr ? held->count() : 0};
 }
 
 }  // namespace ginex

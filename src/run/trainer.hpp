@@ -5,6 +5,8 @@
 #include "ginex/run/job.hpp"
 #include "ginex/run/run_folder.hpp"
 #include "ginex/run/summary.hpp"
+#include "late_results.hpp"
+#include "ranks.hpp"
 
 namespace ginex {
 
@@ -34,6 +36,8 @@ class Trainer {
   /// Returns the stop signal that any rank has received, or 0.
   int step(Loader& loader);
 
+  void take_in(const StepResult& result, std::span<const float> labels, StepFigures figures);
+  void count_time(const Stopwatch& clock);
   void end_epoch(Loader& loader);
   void save();
   void publish() const;
@@ -50,6 +54,8 @@ class Trainer {
   History history_;
   Standing standing_;
   Tally tally_;
+  LateResults results_;
+  int agreed_signal_ = 0;
   bool begun_ = false;
   bool unsaved_ = false;
   std::uint64_t resumed_from_ = 0;

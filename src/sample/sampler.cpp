@@ -8,6 +8,7 @@
 #include "ginex/base/error.hpp"
 #include "ginex/base/interrupt.hpp"
 #include "ginex/base/size.hpp"
+#include "ginex/sample/round_sampler.hpp"
 #include "list_reader.hpp"
 
 namespace ginex {
@@ -29,7 +30,7 @@ Bytes memory_that_leaves(const Graph& graph, Bytes bytes) {
 
 }  // namespace
 
-class Sampler::State {
+class RoundSampler::State {
  public:
   State(const Graph& graph, const NeighborCache& cache, SamplerOptions options, WorkerPool& pool)
       : graph_(graph),
@@ -88,7 +89,7 @@ class Sampler::State {
           batch.add_block(spaces_[worker]);
         }
       });
-      if (sink != nullptr) std::for_each_n(finished.begin(), count, *sink);
+      if (sink != nullptr) (*sink)(std::span(finished).first(count));
     }
     return delivered;
   }
@@ -141,6 +142,22 @@ class Sampler::State {
   Bytes space_bytes_ = 0;  ///< No space is larger.
 };
 
+RoundSampler::RoundSampler(const Graph& graph, const NeighborCache& cache, SamplerOptions options,
+                           WorkerPool& pool)
+    : state_(std::make_unique<State>(graph, cache, std::move(options), pool)) {}
+
+RoundSampler::~RoundSampler() = default;
+
+Bytes RoundSampler::sample(const Schedule& schedule, std::span<const BatchDescriptor> batches,
+                           const Sink& sink) {
+  return state_->sample(schedule, batches, sink);
+}
+
+class Sampler::State : public RoundSampler {
+ public:
+  using RoundSampler::RoundSampler;
+};
+
 Sampler::Sampler(const Graph& graph, const NeighborCache& cache, SamplerOptions options,
                  WorkerPool& pool)
     : state_(std::make_unique<State>(graph, cache, std::move(options), pool)) {}
@@ -160,7 +177,9 @@ Bytes Sampler::memory_needed(const Graph& graph, const BatchShape& shape) {
 
 Bytes Sampler::sample(const Schedule& schedule, std::span<const BatchDescriptor> batches,
                       const Sink& sink) {
-  return state_->sample(schedule, batches, sink);
+  return state_->sample(schedule, batches, [&](std::span<const SampledBatch> round) {
+    for (const SampledBatch& batch : round) sink(batch);
+  });
 }
 
 }  // namespace ginex

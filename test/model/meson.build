@@ -1,6 +1,7 @@
 suites += {
   'model': {
     'sources': files(
+      'device_test.cpp',
       'exact_layers_test.cpp',
       'kernels_test.cpp',
       'learner_test.cpp',

@@ -32,11 +32,13 @@ class ChunkedRows final : public RowStream {
 
   void pass(Pass pass, const ChunkVisitor& visit) override {
     rig_.passes.push_back(pass);
+    const RowSet* held = rig_.learner.consumer().held_rows;
     for (std::size_t first = 0; first < rows_.size(); first += rig_.delivery.chunk_rows) {
       std::vector<const std::byte*> addresses;
       for (const Row row :
            rows_.subspan(first, std::min(rig_.delivery.chunk_rows, rows_.size() - first))) {
-        addresses.push_back(rig_.stored_row(row));
+        addresses.push_back(held != nullptr && held->contains(row) ? nullptr
+                                                                   : rig_.stored_row(row));
       }
       visit({static_cast<std::uint32_t>(first), addresses});
     }

@@ -1,4 +1,5 @@
 sources = files(
+  'device_test.cpp',
   'exact_inference_test.cpp',
   'metrics_test.cpp',
   'predict_test.cpp',

@@ -26,18 +26,29 @@ def say(text: str) -> None:
     print(f"==> {text}", file=sys.stderr, flush=True)
 
 
-def make_workload(name: str, dataset: Path) -> None:
+def make_workload(name: str, dataset: Path, ginex: str = GINEX) -> None:
     """Generates and preprocesses it. Raw arrays that were already there are used, and kept."""
     raw = dataset.with_name(f"{name}-raw")
     generate = not raw.exists()
     say(f"Making the {name} workload in {dataset}")
     if generate:
-        command = [GINEX, "generate", "--out", str(raw), *WORKLOADS[name].split()]
+        command = [ginex, "generate", "--out", str(raw), *WORKLOADS[name].split()]
         subprocess.run(command, stdout=sys.stderr, check=True)
-    command = [GINEX, "preprocess", str(raw), "--out", str(dataset), "--undirected"]
+    command = [ginex, "preprocess", str(raw), "--out", str(dataset), "--undirected"]
     subprocess.run([*command, "--memory", "1GiB"], stdout=sys.stderr, check=True)
     if generate:
         shutil.rmtree(raw)
+
+
+def standard_config(dataset: Path, output: Path, model: str) -> dict[str, Any]:
+    """With each key that the peers read, but for `threads`."""
+    return {
+        "dataset": str(dataset),
+        "output": str(output),
+        "model": {"type": model, "hidden": 256, "dropout": 0.5},
+        "sampling": {"fanouts": [10, 10, 10], "batch_size": 1000},
+        "train": {"lr": 0.003, "eval_every": 0},
+    }
 
 
 def install_peer(name: str, prefix: Path) -> None:
@@ -54,15 +65,9 @@ class Runner:
         self.dataset = dataset
         self.output = folder / "run"
         self.config_file = folder / "config.json"
-        self.config: dict[str, Any] = {
-            "dataset": str(dataset),
-            "output": str(self.output),
-            "device": "cpu",
-            "threads": options.threads,
-            "model": {"type": options.model, "hidden": 256, "dropout": 0.5},
-            "sampling": {"fanouts": [10, 10, 10], "batch_size": 1000},
-            "train": {"lr": 0.003, "eval_every": 0, "max_batches": options.max_batches},
-        }
+        self.config = standard_config(dataset, self.output, options.model)
+        self.config |= {"device": "cpu", "threads": options.threads}
+        self.config["train"]["max_batches"] = options.max_batches
         self.config_file.write_text(json.dumps(self.config))
 
     def run(self, row: Row) -> Result:

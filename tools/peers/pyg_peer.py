@@ -7,34 +7,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from peer import Batch, Model, StoredGraph, Work, argument_parser, perceptron, start_work, train
+from peer import Batch, Model, StoredGraph, Work, argument_parser, start_work, train
+from pyg_layers import Layer
 from pyg_lib.sampler import neighbor_sample
-from torch import Tensor, nn
-from torch_geometric.nn import GATConv, GCNConv, GINConv, SAGEConv
+from torch import Tensor
 from torch_sparse import SparseTensor
 
 # A page fault blocks its thread, so it takes this many to keep an SSD's queue full.
 FAULTING_THREADS = 32
-
-
-class Layer(nn.Module):
-    """A PyG layer on one hop, which computes that hop's targets alone."""
-
-    def __init__(self, model: str, inputs: int, outputs: int) -> None:
-        super().__init__()
-        if model == "sage":
-            self.conv = SAGEConv(inputs, outputs)
-        elif model == "gcn":
-            # GCNConv can normalise only a square matrix.
-            self.conv = GCNConv(inputs, outputs, normalize=False, aggr="mean")
-        elif model == "gat":
-            self.conv = GATConv(inputs, outputs, add_self_loops=False)
-        else:
-            self.conv = GINConv(perceptron(inputs, outputs))
-
-    def forward(self, hop: SparseTensor, rows: Tensor) -> Tensor:
-        pair = not isinstance(self.conv, GCNConv)
-        return self.conv((rows, rows[: hop.size(0)]) if pair else rows, hop)
 
 
 def sample(graph: StoredGraph, seeds: Tensor, fanouts: list[int]) -> tuple[Tensor, list[Any]]:

@@ -64,6 +64,7 @@ struct Config {
     NeighborPolicy neighbor_policy{};
     std::optional<CacheSize> feature_size;
     std::optional<CacheSize> neighbor_size;
+    std::optional<CacheSize> device_size;
   } cache;
 
   struct Io {

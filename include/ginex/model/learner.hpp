@@ -4,15 +4,18 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "ginex/base/choices.hpp"
 #include "ginex/base/memory_budget.hpp"
+#include "ginex/base/size.hpp"
 #include "ginex/base/worker_pool.hpp"
 #include "ginex/dataset/dataset.hpp"
 #include "ginex/loader/batch.hpp"
+#include "ginex/model/device.hpp"
 #include "ginex/sample/graph.hpp"
 
 namespace ginex {
@@ -28,6 +31,7 @@ struct LearnerOptions {
   std::string jk = "none";
   bool residual = false;
   bool bfloat16 = false;  ///< For the matrix products.
+  Device device;
 
   FeatureInfo features;
   Task task = Task::classification;
@@ -53,6 +57,10 @@ struct StepResult {
   std::span<const float> embeddings;  ///< (seeds, embedding width), when scoring.
 };
 
+/// Waits for a step that a GPU may still be working on. A GPU's results stay valid as long as this,
+/// whatever steps follow.
+using PendingResult = std::function<StepResult()>;
+
 /// Replaces each value by its sum over all ranks.
 using SumOverRanks = std::function<void(std::span<float>)>;
 
@@ -71,6 +79,13 @@ class Learner {
   /// The host memory that it takes whatever the batch: libraries, weights, the optimiser's state.
   static MemoryNeeds fixed_needs(const LearnerOptions& options, unsigned threads);
 
+  /// How many feature rows its device may hold, for a size that is empty for `auto`: none on the
+  /// CPU. A size that the device has no room for is a UsageError.
+  Row device_capacity(const std::optional<CacheSize>& size) const;
+
+  /// Keeps rows within that capacity on the device. Call it before any loader is made.
+  void hold(DeviceRows rows);
+
   /// For the loader whose batches it will be given.
   Consumer consumer() const;
 
@@ -82,6 +97,13 @@ class Learner {
   /// A forward pass without dropout. `labels` may be empty.
   StepResult score(Batch& batch, std::span<const float> labels);
 
+  /// As `train` and `score`, without waiting for a GPU, unless gradients are summed over ranks. The
+  /// batch and the labels are no longer needed afterwards.
+  PendingResult start_training(Batch& batch, std::span<const float> labels, float learning_rate,
+                               const SumOverRanks& sum_over_ranks = {});
+  PendingResult start_scoring(Batch& batch, std::span<const float> labels);
+
+  const Device& device() const;
   std::uint32_t embedding_width() const;
 
   /// A copy of all the weights, in an order that follows from the options.

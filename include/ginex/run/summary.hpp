@@ -18,6 +18,8 @@ struct Summary {
   std::uint64_t resumed_from = 0;  ///< Training batches done before this process started.
   unsigned threads = 0;
   Bytes memory = 0;
+  std::string device;
+  Row device_rows = 0;
 };
 
 nlohmann::ordered_json scores_json(const Scores& scores);

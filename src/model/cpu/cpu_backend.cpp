@@ -51,6 +51,8 @@ class CpuBackend final : public Backend {
     operations_->backward(values_.outputs, elements_of(output_gradient).data());
   }
 
+  at::Tensor send(std::span<const float> values) override { return view_of(values); }
+
  private:
   Bytes measure(Purpose purpose, const BatchShape& shape) const {
     return round_up(CpuOperations::measure(inputs_.network, inputs_.pool.threads(), purpose, shape),

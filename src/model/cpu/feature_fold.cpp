@@ -44,7 +44,7 @@ void fold_chunk(const SampledBatch& batch, const Summation& summation, const Row
     const std::uint32_t use = edges.uses[entry];
     const std::uint32_t target = target_of(use);
     const float weight = summation.use(edges, batch.nodes, edges.rows[chunk.first + index], use);
-    const bool mine = share.contains(target);
+    const bool mine = share.contains(target) && chunk.rows[index] != nullptr;
     sums.push(chunk.rows[index], into.sums[target], weight, mine && weight != 0);
     if (keeps_own) own.push(chunk.rows[index], into.own[target], 1, mine && use >= kOwnRow);
   });

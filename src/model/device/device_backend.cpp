@@ -1,0 +1,90 @@
+#include "device_backend.hpp"
+
+#include <c10/core/AutogradState.h>
+#include <c10/core/GradMode.h>
+
+#include <utility>
+
+#include "host_tensor.hpp"
+
+namespace ginex::model {
+namespace {
+
+/// The context, and the parts of cuBLAS and of LibTorch's kernels that a run touches.
+constexpr Bytes kCudaBytes = 768 * kMiB;
+
+}  // namespace
+
+DeviceBackend::DeviceBackend(const BackendInputs& inputs, Driver& driver)
+    : inputs_(inputs),
+      uploader_(driver, inputs.pool, inputs.network.options().features.row_bytes()),
+      features_(inputs.network.options(), uploader_),
+      leaves_(inputs.values, inputs.gradients) {
+  if (inputs.network.folds()) fold_.emplace(inputs.network, inputs.graph);
+}
+
+MemoryNeeds DeviceBackend::fixed_needs(const LearnerOptions& options) {
+  return {{"running CUDA", options.device.kind == DeviceKind::cuda ? kCudaBytes : 0},
+          {"copying to the GPU", Uploader::memory_needed(options.features.row_bytes())}};
+}
+
+Consumer DeviceBackend::consumer() const {
+  const std::size_t result_width =
+      inputs_.network.options().outputs + inputs_.network.embedding_width();
+  // Vectors may double. Pinned results are rounded up likewise, and two steps' are there at once.
+  const auto step_memory = [result_width](const BatchShape& shape) -> Bytes {
+    if (shape.targets.empty()) return 0;
+    return 2 * shape.rows * (sizeof(Row) + sizeof(void*)) +
+           shape.targets.front() * sizeof(std::int64_t) +
+           4 * shape.targets.back() * result_width * sizeof(float);
+  };
+  Driver* driver = &uploader_.driver();
+  return {.fold = folds() ? &*fold_ : nullptr,
+          .step_memory = step_memory,
+          .held_rows = features_.held(),
+          .pin = [driver](std::span<std::byte> memory) { driver->pin(memory); },
+          .unpin = [driver](std::span<std::byte> memory) { driver->unpin(memory); }};
+}
+
+ForwardTensors DeviceBackend::no_seeds() const {
+  const auto width = static_cast<std::int64_t>(inputs_.network.embedding_width());
+  return {.outputs = inputs_.values.new_empty({0, inputs_.network.options().outputs}),
+          .embeddings = inputs_.values.new_empty({0, width})};
+}
+
+ForwardTensors DeviceBackend::forward(Batch& batch, Purpose purpose) {
+  outputs_.reset();
+  if (batch.sample.nodes.empty()) return no_seeds();
+  const c10::AutoGradMode mode(purpose == Purpose::train);
+  DeviceStep step{.network = inputs_.network,
+                  .graph = inputs_.graph,
+                  .uploader = uploader_,
+                  .leaves = leaves_,
+                  .sample = batch.sample,
+                  .purpose = purpose,
+                  .input = features_.rows_of(batch)};
+  Wait folded_is_free = [] {};
+  if (folds()) {
+    const at::Tensor on_host =
+        view_of(view_as<const float>(batch.folded))
+            .view({-1, std::ssize(batch.sample.nodes), inputs_.network.options().features.width});
+    step.folded = uploader_.driver().room(on_host.sizes(), at::kFloat);
+    folded_is_free = uploader_.driver().copy(step.folded, on_host);
+  }
+
+  DeviceOperations operations(std::move(step));
+  const ForwardValues values = inputs_.network.forward(operations, purpose);
+  outputs_ = operations.seed_rows(values.outputs);
+  ForwardTensors tensors{.outputs = outputs_.detach()};
+  if (values.embeddings) tensors.embeddings = operations.seed_rows(*values.embeddings);
+  folded_is_free();
+  return tensors;
+}
+
+void DeviceBackend::backward(const at::Tensor& output_gradient) {
+  // On this thread: handing over to autograd's own takes milliseconds while all cores are busy.
+  c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
+  if (outputs_.defined()) std::exchange(outputs_, {}).backward(output_gradient);
+}
+
+}  // namespace ginex::model

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "backend.hpp"
+#include "cpu/feature_fold.hpp"
+#include "device_operations.hpp"
+
+namespace ginex::model {
+
+/// LibTorch's own operators, on any device. A step only queues work there, and returns without
+/// waiting for it.
+///
+/// Where the network folds, the host sums the rows that pass through it, and the device adds those
+/// that it holds. Otherwise the host's rows are copied over.
+class DeviceBackend final : public Backend {
+ public:
+  /// The driver must outlive it.
+  DeviceBackend(const BackendInputs& inputs, Driver& driver);
+
+  /// On the host, whatever the batch.
+  static MemoryNeeds fixed_needs(const LearnerOptions& options);
+
+  DeviceFeatures& features() { return features_; }
+
+  Consumer consumer() const override;
+  ForwardTensors forward(Batch& batch, Purpose purpose) override;
+  void backward(const at::Tensor& output_gradient) override;
+  at::Tensor send(std::span<const float> values) override { return uploader_.send(values); }
+
+ private:
+  bool folds() const { return fold_ && !features_.holds_all(); }
+  ForwardTensors no_seeds() const;
+
+  BackendInputs inputs_;
+  Uploader uploader_;
+  DeviceFeatures features_;
+  Leaves leaves_;
+  std::optional<FeatureFold> fold_;
+  at::Tensor outputs_;  ///< Between a training pass and its `backward`.
+};
+
+}  // namespace ginex::model

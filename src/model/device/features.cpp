@@ -1,0 +1,141 @@
+#include "features.hpp"
+
+#include <ATen/ops/searchsorted.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "ginex/base/error.hpp"
+#include "ginex/base/stopwatch.hpp"
+
+namespace ginex::model {
+namespace {
+
+at::ScalarType scalar_type_of(ElementType type) {
+  if (type == ElementType::float32) return at::kFloat;
+  return type == ElementType::float16 ? at::kHalf : at::kBFloat16;
+}
+
+}  // namespace
+
+DeviceFeatures::DeviceFeatures(const LearnerOptions& options, Uploader& uploader)
+    : options_(options), uploader_(uploader) {
+  if (options.feature_mean.empty()) return;
+  mean_ = uploader.send(options.feature_mean);
+  scale_ = uploader.send(options.feature_scale);
+}
+
+Row DeviceFeatures::capacity(Row nodes, const std::optional<CacheSize>& size) const {
+  const Bytes free = uploader_.driver().free_memory();
+  const Bytes row_bytes = options_.features.row_bytes();
+  const Bytes listed_bytes = row_bytes + sizeof(std::int64_t);
+  if (!size) {
+    // In coarse steps, so that staged plans still match when a little more or less is free.
+    const Bytes share = round_down(free / options_.device.ranks / 3 * 2, 256 * kMiB);
+    return static_cast<Row>(std::min<Bytes>(nodes, share / listed_bytes));
+  }
+  const std::uint64_t rows = size->rows_held(nodes, row_bytes);
+  if (rows * listed_bytes > free) {
+    throw UsageError(
+        "cache.device_size takes {}, but {} has {} free, and the model's step needs some of that. "
+        "Lower cache.device_size, or set it to \"auto\".",
+        format_size(rows * listed_bytes), options_.device.name(), format_size(free));
+  }
+  return static_cast<Row>(rows);
+}
+
+void DeviceFeatures::hold(DeviceRows rows) {
+  held_ = std::move(rows);
+  held_count_ = held_.rows.count();
+  tier_.reset();
+  tier_rows_.reset();
+}
+
+at::Tensor DeviceFeatures::room_for(std::size_t rows) const {
+  return uploader_.driver().room({static_cast<std::int64_t>(rows), options_.features.width},
+                                 scalar_type_of(options_.features.type));
+}
+
+void DeviceFeatures::send(std::span<const std::byte* const> addresses, const at::Tensor& to,
+                          std::size_t first) {
+  const Bytes row_bytes = options_.features.row_bytes();
+  uploader_.send(to.narrow(0, static_cast<std::int64_t>(first), std::ssize(addresses)),
+                 [&](std::size_t from, std::size_t count, std::byte* into) {
+                   for (const std::byte* row : addresses.subspan(from, count)) {
+                     std::memcpy(into, row, row_bytes);
+                     into += row_bytes;
+                   }
+                 });
+}
+
+void DeviceFeatures::fill(LoadCosts& costs) {
+  const Stopwatch watch;
+  const at::Tensor tier = room_for(held_count_);
+  if (!holds_all()) tier_rows_ = tier.new_empty({held_count_}, at::kLong);
+  std::size_t filled = 0;
+  Row next = held_.rows.next(0);
+  std::vector<Row> rows;
+  std::vector<const std::byte*> addresses;
+  costs.bytes_read += held_.scan(held_.rows, [&](const RowPiece& piece) {
+    rows.clear();
+    addresses.clear();
+    for (PieceCursor cursor(piece); next < piece.end(); next = held_.rows.next(next + 1)) {
+      rows.push_back(next);
+      addresses.push_back(cursor.find(next));
+    }
+    send(addresses, tier, filled);
+    if (!holds_all()) {
+      tier_rows_.narrow(0, static_cast<std::int64_t>(filled), std::ssize(rows))
+          .copy_(uploader_.send(rows));
+    }
+    filled += rows.size();
+  });
+  tier_ = tier;
+  costs.rows_read += held_count_;
+  costs.read_seconds += watch.seconds();
+}
+
+at::Tensor DeviceFeatures::with_streamed(at::Tensor values, const Batch& batch) {
+  at::Tensor streamed = room_for(batch.sample.input.rows.size());
+  std::vector<std::uint32_t> places;
+  std::vector<const std::byte*> addresses;
+  batch.rows->pass(Pass::last, [&](const RowChunk& chunk) {
+    const std::size_t sent = places.size();
+    addresses.clear();
+    for (std::uint32_t index = 0; index < chunk.rows.size(); ++index) {
+      if (chunk.rows[index] == nullptr) continue;
+      addresses.push_back(chunk.rows[index]);
+      places.push_back(chunk.first + index);
+    }
+    send(addresses, streamed, sent);
+  });
+  if (!values.defined()) return streamed;
+  values.index_copy_(0, uploader_.send(places), streamed.narrow(0, 0, std::ssize(places)));
+  return values;
+}
+
+at::Tensor DeviceFeatures::standardized(const at::Tensor& stored) const {
+  at::Tensor values = stored.to(at::kFloat);
+  if (mean_.defined()) values.sub_(mean_).mul_(scale_);
+  return values;
+}
+
+InputRows DeviceFeatures::rows_of(Batch& batch) {
+  if (held_count_ == 0) {
+    return {batch.rows != nullptr ? standardized(with_streamed({}, batch)) : at::Tensor()};
+  }
+  if (!tier_.defined()) fill(batch.costs);
+  const at::Tensor rows = uploader_.send(batch.sample.input.rows);
+  if (holds_all()) return {standardized(tier_.index_select(0, rows))};
+
+  // A row that is not held gets a neighbour's values at first.
+  const at::Tensor slots =
+      at::searchsorted(tier_rows_, rows).clamp_max_(held_count_ - std::int64_t{1});
+  const at::Tensor stored = tier_.index_select(0, slots);
+  if (batch.rows != nullptr) return {standardized(with_streamed(stored, batch))};
+  const at::Tensor absent = tier_rows_.index_select(0, slots).ne(rows).unsqueeze(1);
+  return {standardized(stored).masked_fill_(absent, 0), absent};
+}
+
+}  // namespace ginex::model

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "ginex/model/learner.hpp"
+#include "uploader.hpp"
+
+namespace ginex::model {
+
+/// A batch's feature rows on the device, in the order of `input.rows`.
+struct InputRows {
+  at::Tensor values;  ///< Standardised float32. Undefined if no row is there.
+  at::Tensor absent;  ///< (rows, 1): left to the host's fold, and 0 here. Undefined for none.
+};
+
+/// Brings a batch's features together on a device, out of the rows that stay there and those that
+/// the loader streams past.
+class DeviceFeatures {
+ public:
+  /// Both must outlive it.
+  DeviceFeatures(const LearnerOptions& options, Uploader& uploader);
+
+  /// How many of `nodes` rows may stay, for a size that is empty for `auto`.
+  Row capacity(Row nodes, const std::optional<CacheSize>& size) const;
+
+  void hold(DeviceRows rows);
+
+  /// Null for none.
+  const RowSet* held() const { return held_count_ == 0 ? nullptr : &held_.rows; }
+  bool holds_all() const { return held_count_ > 0 && held_count_ == held_.rows.universe(); }
+
+  /// Makes the last pass over the batch's rows, if it has any.
+  InputRows rows_of(Batch& batch);
+
+ private:
+  /// Reads the rows that stay, and adds what that took to `costs`.
+  void fill(LoadCosts& costs);
+
+  /// Sends rows from their addresses, into `to` from row `first` on.
+  void send(std::span<const std::byte* const> addresses, const at::Tensor& to, std::size_t first);
+
+  /// Puts the streamed rows into their places among `values`, which may be undefined.
+  at::Tensor with_streamed(at::Tensor values, const Batch& batch);
+
+  at::Tensor room_for(std::size_t rows) const;
+  at::Tensor standardized(const at::Tensor& stored) const;
+
+  const LearnerOptions& options_;
+  Uploader& uploader_;
+  at::Tensor mean_;
+  at::Tensor scale_;
+
+  DeviceRows held_;
+  Row held_count_ = 0;
+  at::Tensor tier_;       ///< The held rows as stored, ascending.
+  at::Tensor tier_rows_;  ///< Which they are. Undefined if all are held.
+};
+
+}  // namespace ginex::model
