@@ -140,7 +140,7 @@ void Trainer::take_in(const StepResult& result, std::span<const float> labels,
   figures.tally.assign(tally.sums().begin(), tally.sums().end());
   figures.stop_signal = stop_signal();
   combine_over_ranks(figures);
-  if (!std::isfinite(figures.loss_sum)) throw_diverged("training");
+  if (!std::isfinite(figures.loss_sum)) throw_diverged("the training loss");
 
   std::ranges::transform(tally_.sums(), figures.tally, tally_.sums().begin(), std::plus());
   history_.loss_sum += figures.loss_sum;
@@ -164,7 +164,7 @@ void Trainer::end_epoch(Loader& loader) {
   epoch.train.erase(Metric::loss);
   epoch.valid = evaluator_.validate(epoch.epoch, loader);
   if (!epoch.valid.empty()) {
-    if (!std::isfinite(epoch.valid.at(Metric::loss))) throw_diverged("validation");
+    if (!std::isfinite(epoch.valid.at(Metric::loss))) throw_diverged("the validation loss");
     if (!epoch.valid.contains(metric_)) {
       note_once(
           fmt::format("The validation labels leave {} undefined, so the loss picks the model.",
@@ -184,6 +184,9 @@ void Trainer::end_epoch(Loader& loader) {
 
 void Trainer::save() {
   results_.catch_up();
+  // No loss has vouched for the latest step yet, and its weights must not replace sound ones.
+  const auto is_finite = [](float weight) { return std::isfinite(weight); };
+  if (!std::ranges::all_of(learner_.weights(), is_finite)) throw_diverged("a weight");
   if (folder_ == nullptr) return;
   history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
   save_checkpoint(*folder_, learner_, history_);
@@ -200,16 +203,16 @@ void Trainer::publish() const {
   write_file(*folder_ / kMetricsName, format_metrics(history_.finished));
 }
 
-void Trainer::throw_diverged(std::string_view which_loss) const {
+void Trainer::throw_diverged(std::string_view what) const {
   const std::string kept =
       standing_.best_epoch == 0
           ? ""
           : fmt::format(" {} keeps the model of epoch {}.",
                         (job_.config().output / kModelName).string(), standing_.best_epoch);
   throw RunError(
-      "the {} loss is not finite in epoch {}. Lower train.lr, which is {}; if the features are "
+      "{} is not finite in epoch {}. Lower train.lr, which is {}; if the features are "
       "large, set train.standardize to true.{}",
-      which_loss, history_.current.epoch, options_.lr, kept);
+      what, history_.current.epoch, options_.lr, kept);
 }
 
 Summary Trainer::test() {

@@ -41,7 +41,7 @@ class Trainer {
   void end_epoch(Loader& loader);
   void save();
   void publish() const;
-  [[noreturn]] void throw_diverged(std::string_view which_loss) const;
+  [[noreturn]] void throw_diverged(std::string_view what) const;
 
   Job& job_;
   const Config::Train& options_;

@@ -135,6 +135,11 @@ TEST_CASE("a loss that is not finite stops the run with advice, and keeps the be
   project.check_refused({"train", "job.json", "train.lr=1e30"}, 1, "Lower train.lr");
   CHECK_FALSE(project.has("run"));
 
+  project.check_refused({"train", "job.json", "train.lr=3e38", "train.max_batches=1",
+                         "train.epochs=1", "train.eval_every=0"},
+                        1, "a weight is not finite");
+  CHECK_FALSE(project.has("run"));
+
   // One step an epoch: the first epoch's loss comes from the first weights, and is finite.
   project.check_refused(
       {"train", "job.json", "train.lr=1e30", "train.max_batches=1", "train.eval_every=0"}, 1,
