@@ -104,7 +104,7 @@ ValueType<std::filesystem::path> path() {
   return {{"a path", {{"type", "string"}, {"minLength", 1}}},
           [](const Json& value) -> std::optional<std::filesystem::path> {
             if (!value.is_string()) return std::nullopt;
-            const auto text = value.get<std::string>();
+            auto text = value.get<std::string>();
             if (text.empty() || text.find('\0') != std::string::npos) return std::nullopt;
             return text;
           }};

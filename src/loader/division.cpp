@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ginex/loader/ample_limit.hpp"
 #include "ginex/plan/cache_policy.hpp"
 #include "ginex/sample/sampler.hpp"
 #include "layout.hpp"
@@ -88,11 +89,10 @@ Bytes least_rest(const LoadRequest& request, Bytes free) {
          std::min(free, total_bytes(sampling_needs(request, sampler_bytes(request, free), lists)));
 }
 
-[[noreturn]] void refuse(const LoadRequest& request, const MemoryNeeds& named, Bytes least_free,
-                         Bytes rest) {
+Bytes limit_that_leaves(const LoadRequest& request, Bytes rest, Bytes least_free) {
   Bytes free = least_free;
   while (least_rest(request, free) < rest) free += free / 64 + kMiB;
-  request.budget.refuse(named, total_bytes(request.budget.needs()) + free);
+  return total_bytes(request.budget.needs()) + free;
 }
 
 }  // namespace
@@ -126,19 +126,20 @@ void refuse_rest(const LoadRequest& request, const MemoryNeeds& needs) {
   if (const std::optional<CacheSize>& size = request.options.neighbor_size) {
     named.push_back(sampling_needs(request, 0, given_list_bytes(request.graph, *size)).back());
   }
-  refuse(request, named, request.budget.free(), total_bytes(needs));
+  request.budget.refuse(named, limit_that_leaves(request, total_bytes(needs), request.budget.free()));
+}
+
+Bytes ample_limit(const LoadRequest& request) {
+  const BatchShape shape = largest_shape(request);
+  const Bytes for_sampler = kLargestSamplerShare * Sampler::memory_needed(request.graph, shape);
+  return limit_that_leaves(request, total_bytes(least_feed_needs(request, shape)), std::max(request.budget.free(), for_sampler));
 }
 
 void refuse_sampler(const LoadRequest& request, Bytes bytes) {
   // No batch has been seen whole, so the limit named allows for the largest that there can be.
-  const BatchShape shape = largest_shape(request);
-  const MemoryNeeds later = least_feed_needs(request, shape);
-  MemoryNeeds named = later;
+  MemoryNeeds named = least_feed_needs(request, largest_shape(request));
   named.push_back({"sampling", bytes});
-  const Bytes sampler = Sampler::memory_needed(request.graph, shape);
-  refuse(request, named,
-         std::max(request.budget.free(), kLargestSamplerShare * std::max(bytes, sampler)),
-         total_bytes(later));
+  request.budget.refuse(named, ample_limit(request));
 }
 
 }  // namespace ginex

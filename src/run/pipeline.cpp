@@ -2,6 +2,8 @@
 
 #include "device_tier.hpp"
 #include "ginex/base/machine.hpp"
+#include "ginex/loader/ample_limit.hpp"
+#include "ginex/run/exact_inference.hpp"
 #include "ranks.hpp"
 
 namespace ginex {
@@ -26,6 +28,16 @@ Device device_for(const Config& config) {
   // Looking for GPUs starts their driver.
   const GpuSurvey survey = config.device == "cpu" ? GpuSurvey{} : survey_gpus();
   return choose_device(config.device, survey, world().rank_on_host(), world().ranks_on_host());
+}
+
+/// Where the fixed needs alone are over the limit, the refusal should name one that the batches fit in
+/// too, which only the graph and the model can tell. So if the machine has room for them, this gives
+/// a budget of just those needs, and the pipeline refuses once it has been made.
+MemoryBudget budget_after(const Config& config, const MemoryNeeds& needs) {
+  const MemoryBudget given(config.memory.value(), "memory");
+  const Bytes fixed = total_bytes(given.needs()) + total_bytes(needs);
+  const bool refuse_later = fixed > given.limit() && 2 * fixed <= automatic_memory();
+  return (refuse_later ? MemoryBudget(fixed, "memory") : given).without(needs);
 }
 
 LoaderOptions loader_options(const Config& config) {
@@ -77,10 +89,15 @@ Pipeline::Pipeline(const Config& config, const Dataset& dataset,
                    const std::optional<LearnerOptions>& model, const MemoryNeeds& more)
     : config_(config),
       pool_(config.threads.value()),
-      budget_(MemoryBudget(config.memory.value(), "memory")
-                  .without(fixed_needs(dataset.info(), model, pool_.threads(), more))),
+      budget_(budget_after(config, fixed_needs(dataset.info(), model, pool_.threads(), more))),
       graph_(dataset),
-      features_(dataset, world(), config.io.engine) {}
+      features_(dataset, world(), config.io.engine) {
+  if (budget_.limit() == config.memory) return;
+  if (model) make_learner(*model);
+  const std::vector<Row> seeds(std::min(config.sampling.batch_size, graph_.nodes()));
+  const Schedule largest({.batch_size = config.sampling.batch_size}, seeds, evaluates_exactly(config) ? std::vector<Row>{} : seeds);
+  MemoryBudget(config.memory.value(), "memory").refuse(fixed_needs(dataset.info(), model, pool_.threads(), more), ample_limit(request(largest)));
+}
 
 LoadRequest Pipeline::request(const Schedule& schedule) {
   const Consumer none{.step_memory = [](const BatchShape&) { return Bytes{0}; }};

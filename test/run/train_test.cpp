@@ -95,16 +95,12 @@ TEST_CASE("the budget that a refusal names is enough, and is kept") {
   const Project project;
   const std::string fanouts =
       GENERATE("sampling.eval_fanouts=same", "sampling.eval_fanouts=[-1,-1]");
-  std::string memory = "20MiB";
-  // The fixed needs are known first, and those of a batch once it has been sampled.
-  for (int refusals = 0; refusals < 2; ++refusals) {
-    const Outcome outcome = project.ginex({"train", "job.json", fanouts, "memory=" + memory});
-    if (outcome.exit_code == 0) break;
-    CHECK_FALSE(project.has("run"));
-    const std::size_t end = outcome.err.rfind("MiB") + 3;
-    const std::size_t begin = outcome.err.find_last_not_of("0123456789", end - 4) + 1;
-    memory = outcome.err.substr(begin, end - begin);
-  }
+  const Outcome refusal = project.ginex({"train", "job.json", fanouts, "memory=20MiB"});
+  REQUIRE(refusal.exit_code == 2);
+  CHECK_FALSE(project.has("run"));
+  const std::size_t end = refusal.err.rfind("MiB") + 3;
+  const std::size_t begin = refusal.err.find_last_not_of("0123456789", end - 4) + 1;
+  const std::string memory = refusal.err.substr(begin, end - begin);
   const json summary = project.train({fanouts, "memory=" + memory, "--force"});
   CHECK(summary["peak_memory"] <= summary["used"]["memory"]);
 }
