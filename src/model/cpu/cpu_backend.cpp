@@ -23,7 +23,8 @@ class CpuBackend final : public Backend {
 
   Consumer consumer() const override {
     return {.fold = fold_ ? &*fold_ : nullptr, .step_memory = [this](const BatchShape& shape) {
-              return std::max(measure(Purpose::train, shape), measure(Purpose::score, shape));
+              // The block stays as large as an earlier loader's batches made it.
+return std::max<Bytes>({measure(Purpose::train, shape), measure(Purpose::score, shape), std::span(memory_).size_bytes()});
             }};
   }
 
