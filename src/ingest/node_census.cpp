@@ -99,7 +99,7 @@ Buffer<std::int64_t> sorted_integers(const MemoryBudget& budget, const IdTable& 
   return values;
 }
 
-IdTable joined_ids(MemoryBudget budget, const Nodes& known, const IdTable& added,
+IdTable joined_ids(const MemoryBudget& budget, const Nodes& known, const IdTable& added,
                    const Buffer<std::int64_t>& sorted) {
   Bytes text_bytes = added.text_bytes();
   known.for_each_id(known.count(), [&](std::string_view id) { text_bytes += id.size(); });

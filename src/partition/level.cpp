@@ -31,7 +31,7 @@ class StoredLevel final : public Level {
     return load;
   }
 
-  void sweep(std::span<const Row> labels, Tally& tally,
+  void sweep(std::span<const Row> labels, WeightTally& tally,
              const std::function<void(Row)>& visit) const override {
     Row node = 0;
     const auto visit_up_to = [&](Row end) {
@@ -85,7 +85,7 @@ class ContractedLevel final : public Level {
   bool is_symmetric() const override { return true; }
   Load load(Row node) const override { return loads_[node]; }
 
-  void sweep(std::span<const Row> labels, Tally& tally,
+  void sweep(std::span<const Row> labels, WeightTally& tally,
              const std::function<void(Row)>& visit) const override {
     throw_if_interrupted();
     EdgeOffset edge = 0;
@@ -143,7 +143,7 @@ std::unique_ptr<Level> contract(const Level& level, const Clusters& clusters, Ed
   Buffer<Link> links(most_edges / 2);
   std::size_t count = 0;
   Random random(key);
-  Tally tally(clusters.count);
+  WeightTally tally(clusters.count);
   level.sweep(clusters.of_node, tally, [&](Row node) {
     const Row own = clusters.of_node[node];
     for (std::size_t index = 0; const float weight : level.load(node))

@@ -13,9 +13,9 @@ namespace ginex {
 using Load = PerConstraint<float>;
 
 /// The weight of one node's edges to each label that its neighbours carry.
-class Tally {
+class WeightTally {
  public:
-  explicit Tally(Row labels) : weights_(labels), seen_(std::size_t{labels} + 1) {}
+  explicit WeightTally(Row labels) : weights_(labels), seen_(std::size_t{labels} + 1) {}
 
   /// `weight` is above 0.
   void add(Row label, float weight) {
@@ -51,7 +51,7 @@ class Level {
 
   /// Calls `visit` for each node in turn, with `tally` holding its neighbours' labels. `visit` may
   /// change labels, and later nodes see that.
-  virtual void sweep(std::span<const Row> labels, Tally& tally,
+  virtual void sweep(std::span<const Row> labels, WeightTally& tally,
                      const std::function<void(Row)>& visit) const = 0;
 };
 

@@ -29,7 +29,7 @@ class Refiner {
   const Level& level_;
   std::span<Row> part_of_;
   double edges_per_part_;
-  Tally tally_;
+  WeightTally tally_;
   std::vector<PerConstraint<double>> loads_;
   PerConstraint<double> fair_{};
 };

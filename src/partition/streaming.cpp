@@ -52,7 +52,7 @@ Clusters find_clusters(const Level& level, RandomKey key) {
   std::iota(labels.begin(), labels.end(), 0);
   Buffer<float> sizes(level.nodes());
   for (Row node = 0; node < level.nodes(); ++node) sizes[node] = mean(level.load(node));
-  Tally tally(level.nodes());
+  WeightTally tally(level.nodes());
   Buffer<Row> bundles(std::size_t{level.nodes()} + 1);  // By favourite: the open one, plus 1.
 
   for (int sweep = 1; sweep <= kClusteringSweeps; ++sweep) {
