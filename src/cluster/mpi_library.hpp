@@ -25,9 +25,11 @@ class MpiLibrary {
   void* library_ = load();
 
  public:
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member.
 #define GINEX_MPI_FUNCTION(name) \
   decltype(&MPI_##name) name =   \
       reinterpret_cast<decltype(&MPI_##name)>(::dlsym(library_, "MPI_" #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
   GINEX_MPI_FUNCTION(Abort);
   GINEX_MPI_FUNCTION(Comm_dup);

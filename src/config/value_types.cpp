@@ -146,7 +146,7 @@ ValueType<std::string> device() {
   return {{R"(one of "auto", "cpu", "cuda", or a GPU such as "cuda:1")",
            {{"type", "string"}, {"pattern", "^(auto|cpu|cuda(:[0-9]{1,3})?)$"}}},
           [](const Json& value) -> std::optional<std::string> {
-            const std::string text = value.is_string() ? value.get<std::string>() : "";
+            std::string text = value.is_string() ? value.get<std::string>() : "";
             const std::string index = text.starts_with("cuda:") ? text.substr(5) : "";
             const bool numbered = !index.empty() && index.size() <= 3 &&
                                   index.find_first_not_of("0123456789") == std::string::npos;

@@ -168,6 +168,7 @@ std::vector<TracedBatch> Superbatches::sample(std::span<const BatchDescriptor> b
   }
 
   std::vector<TracedBatch> traced;
+  traced.reserve(batches.size());
   for (std::size_t at = 0; at < batches.size(); ++at) {
     traced.push_back({.trace = at < files
                                    ? std::make_shared<const Trace>(std::move(writers[at]).finish())

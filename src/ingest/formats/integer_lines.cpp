@@ -41,7 +41,8 @@ std::size_t read_integer_lines(std::string_view lines, const TableInfo& table,
     for (std::size_t column = 0; column < width; ++column) {
       auto* values = destinations[column];
       next = values != nullptr ? take_integer(next, *values) : pass_cell(next, table.delimiter);
-      if (next == nullptr || *next++ != (column + 1 < width ? table.delimiter : '\n')) return 0;
+      if (next == nullptr || *next != (column + 1 < width ? table.delimiter : '\n')) return 0;
+      ++next;
     }
   }
   return count;
