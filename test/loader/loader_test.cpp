@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Fixture, "storage never changes a batch") {
   REQUIRE(reference.batches.size() == schedule.size());
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     Random random{RandomKey(seed)};
-    LoadRequest chosen = request(any_of(random, {21 * kMiB, 28 * kMiB, kGiB}));
+    LoadRequest chosen = request(any_of(random, {25 * kMiB, 32 * kMiB, kGiB}));
     choose_storage(chosen, random);
     const std::uint64_t first = any_of(random, {0, 0, 23});
     CAPTURE(seed, name_of(chosen.options.strategy), name_of(chosen.options.policy));

@@ -141,6 +141,7 @@ TEST_CASE("Ranks step along the mean over all their seeds, and share running sta
   const auto blend = [](const SavedTensor& a, const SavedTensor& b, const std::vector<double>& by,
                         double scale) {
     std::vector<double> mean;
+    mean.reserve(a.values.size());
     for (std::size_t index = 0; index < a.values.size(); ++index) {
       mean.push_back(scale * (by[0] * a.values[index] + by[1] * b.values[index]) / (by[0] + by[1]));
     }

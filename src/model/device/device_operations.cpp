@@ -20,7 +20,7 @@ std::int64_t signed_size(std::size_t size) { return static_cast<std::int64_t>(si
 at::Tensor dropout_factors(const Dropout& dropout, const at::Tensor& keys, std::int64_t columns) {
   constexpr std::uint32_t kSign = 1U << 31U;
   const auto word = [](std::uint32_t bits) { return static_cast<std::int32_t>(bits); };
-  const auto fold_down = [&](at::Tensor bits, unsigned shift) {
+  const auto fold_down = [&](const at::Tensor& bits, unsigned shift) {
     return bits.bitwise_xor_(
         bits.bitwise_right_shift(word(shift)).bitwise_and_(word(~0U >> shift)));
   };
