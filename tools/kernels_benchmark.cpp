@@ -177,6 +177,7 @@ class HeldRows final : public RowStream {
     const Bytes row_bytes = dataset.info().features.row_bytes();
     const RowTable table = dataset.features();
     std::vector<File> files;
+    files.reserve(table.files.size());
     for (const RowFile& part : table.files) files.push_back(File::open(part.file->path()));
     for (std::size_t index = 0; index < rows.size(); ++index) {
       const auto part = std::ranges::upper_bound(table.files, rows[index], {}, &RowFile::end);

@@ -34,7 +34,8 @@ class Benchmark {
         dataset_(Dataset::open(settings.dataset)),
         graph_(dataset_),
         pool_(settings.threads),
-        schedule_({.batch_size = settings.batch_size, .epochs = settings.batches, .eval_every = 0}, dataset_.split(Split::train), {}),
+        schedule_({.batch_size = settings.batch_size, .epochs = settings.batches, .eval_every = 0},
+                  dataset_.split(Split::train), {}),
         sampling_{.fanouts = Fanouts(settings.layers, static_cast<int>(settings.fanout))},
         all_lists_(graph_, {.bytes = NeighborCache::bytes_for_all(graph_)}, pool_) {
     if (schedule_.size() == 0) throw UsageError("{}: it has no training nodes.", settings.dataset);
@@ -54,7 +55,9 @@ class Benchmark {
 
  private:
   void sample(const NeighborCache& lists, const Sampler::Sink& sink) {
-    Sampler(graph_, lists, {.sampling = sampling_, .scratch = settings_.scratch, .memory = settings_.memory}, pool_)
+    Sampler(graph_, lists,
+            {.sampling = sampling_, .scratch = settings_.scratch, .memory = settings_.memory},
+            pool_)
         .sample(schedule_, batches_, sink);
   }
 
@@ -67,7 +70,8 @@ class Benchmark {
       const std::uint32_t degree = graph_.degree(node);
       const std::span<std::uint32_t> places = take_front(room, std::min(degree, settings_.fanout));
       draw_positions(RandomKey(batch).with(node), degree, places);
-      for (const Row* list = all_lists_.list(node); std::uint32_t& place : places) place = list[place];
+      for (const Row* list = all_lists_.list(node); std::uint32_t& place : places)
+        place = list[place];
     }
   }
 
@@ -84,15 +88,23 @@ class Benchmark {
 
   void time_planner(const Trace& trace) {
     Comparison comparison("Planning", settings_.batches, "batches/s");
-    const Accesses accesses{.batches = trace.size(), .rows = [&](std::size_t batch) { return trace.map_rows(batch); }};
+    const Accesses accesses{.batches = trace.size(),
+                            .rows = [&](std::size_t batch) { return trace.map_rows(batch); }};
     std::string misses;
     // With no cache, a plan costs only its look-ups and its writing.
-    for (const CachePolicyKind policy : {CachePolicyKind::none, CachePolicyKind::lru, CachePolicyKind::belady}) {
-      const auto capacity = static_cast<Slot>(std::uint64_t{graph_.nodes()} * std::min(settings_.cache_percent, 100U) / 100);
-      Planner planner({.policy = policy, .rows = graph_.nodes(), .capacity = capacity, .scratch = settings_.scratch}, pool_);
+    for (const CachePolicyKind policy :
+         {CachePolicyKind::none, CachePolicyKind::lru, CachePolicyKind::belady}) {
+      const auto capacity = static_cast<Slot>(std::uint64_t{graph_.nodes()} *
+                                              std::min(settings_.cache_percent, 100U) / 100);
+      Planner planner({.policy = policy,
+                       .rows = graph_.nodes(),
+                       .capacity = capacity,
+                       .scratch = settings_.scratch},
+                      pool_);
       ArraySink sink(settings_.scratch);
       comparison.time(name_of(policy), [&] {
-        misses += fmt::format(" {} {}", name_of(policy), planner.plan(accesses, sink).rows_read() / trace.size());
+        misses += fmt::format(" {} {}", name_of(policy),
+                              planner.plan(accesses, sink).rows_read() / trace.size());
       });
     }
     fmt::print("\nRows read for each batch:{}\n", misses);
@@ -115,7 +127,8 @@ int main(int argc, char** argv) {
   ginex::Settings settings;
   return ginex::Tool("Measures the sampler and the planner on a dataset")
       .text("dataset", settings.dataset, "A dataset with training nodes")
-      .text("scratch", settings.scratch, "A folder for traces and plans, which it leaves no trace of")
+      .text("scratch", settings.scratch,
+            "A folder for traces and plans, which it leaves no trace of")
       .count("batches", settings.batches, "In the one superbatch")
       .count("batch-size", settings.batch_size, "Seeds in a batch")
       .count("layers", settings.layers, "Hops")

@@ -23,7 +23,8 @@ void record_signal(int signal) {
   const std::int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
   std::int64_t first = 0;
   // Launchers signal both a process and its group, which is still one request.
-  if (!first_signal_at.compare_exchange_strong(first, milliseconds) && milliseconds > first + 1000) {
+  if (!first_signal_at.compare_exchange_strong(first, milliseconds) &&
+      milliseconds > first + 1000) {
     ::_exit(kSignalExitBase + signal);
   }
   recorded_signal = signal;

@@ -19,7 +19,8 @@ std::optional<char> parse_delimiter(const std::string& text) {
   if (text == "comma") return ',';
   if (text == "semicolon") return ';';
   if (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos) return text.front();
-  throw UsageError("--delimiter is \"{}\". Give one character, or tab, space, comma or semicolon.", text);
+  throw UsageError("--delimiter is \"{}\". Give one character, or tab, space, comma or semicolon.",
+                   text);
 }
 
 std::optional<std::array<double, 3>> parse_shares(const std::string& text) {
@@ -33,7 +34,8 @@ std::optional<std::array<double, 3>> parse_shares(const std::string& text) {
       std::ranges::min(shares) >= 0 && sum > 0 && sum < 1.000001) {
     return shares;
   }
-  throw UsageError("--split is \"{}\". Give three shares that add up to 1 or less, such as 0.6,0.2,0.2.", text);
+  throw UsageError(
+      "--split is \"{}\". Give three shares that add up to 1 or less, such as 0.6,0.2,0.2.", text);
 }
 
 class PreprocessCommand final : public Command {
@@ -41,17 +43,20 @@ class PreprocessCommand final : public Command {
   Help help() const override {
     return {.name = "preprocess",
             .summary = "Import a graph's raw files as a dataset",
-            .example = "ginex preprocess --edges edges.csv --nodes nodes.csv --label-column class "
-                       "--undirected --out dataset"};
+            .example =
+                "ginex preprocess --edges edges.csv --nodes nodes.csv --label-column class "
+                "--undirected --out dataset"};
   }
 
   void declare(Flags& flags) override {
-    flags.add("SOURCE", options_.source, "A folder or archive in a known layout, or a file of edges");
+    flags.add("SOURCE", options_.source,
+              "A folder or archive in a known layout, or a file of edges");
     flags.add("--out", out_, "The dataset to write");
     flags.require("--out");
     flags.add("--force", force_, "Replace a dataset written earlier");
     flags.add_size("--memory", memory_, "The limit on the whole process (default: auto)");
-    flags.add("--scratch", options_.scratch, "A folder for temporary files (default: beside --out)");
+    flags.add("--scratch", options_.scratch,
+              "A folder for temporary files (default: beside --out)");
     flags.add("--like", options_.like, "Import as this dataset or run was, so that its model fits");
     declare_edges(flags);
     declare_nodes(flags);
@@ -88,7 +93,8 @@ class PreprocessCommand final : public Command {
 
   void declare_edges(Flags& flags) {
     flags.add("--edges", options_.edges, "Files of pairs; a message flows from source to target");
-    flags.add("--source-column", options_.source_column, "A name, a number from 0, or last (default: the first)");
+    flags.add("--source-column", options_.source_column,
+              "A name, a number from 0, or last (default: the first)");
     flags.add("--target-column", options_.target_column, "Likewise (default: the second)");
     flags.add("--undirected", options_.undirected, "Store each edge both ways");
     flags.add("--drop-unknown", drop_unknown_, "Drop edges that name a node without a row");
@@ -98,39 +104,53 @@ class PreprocessCommand final : public Command {
   void declare_nodes(Flags& flags) {
     flags.add("--nodes", options_.nodes, "A table with each node's id, label and features");
     flags.add("--features", options_.features, "A row of features for each node");
-    flags.add("--id-column", options_.id_column, "Match rows to nodes by this column, not by position");
+    flags.add("--id-column", options_.id_column,
+              "Match rows to nodes by this column, not by position");
     flags.add("--node-count", options_.node_count, "The number of nodes, whose ids count from 0");
-    flags.add("--feature-columns", options_.feature_columns, "Take only these, separated by commas");
+    flags.add("--feature-columns", options_.feature_columns,
+              "Take only these, separated by commas");
     flags.add("--ignore-columns", options_.ignore_columns, "Leave these out");
     flags.add("--categorical", options_.categorical, "One-hot encode these");
-    add_choice(flags, "--missing", missing_, choices<MissingFeatures>(), "For empty and NaN features (default: error)");
-    add_choice(flags, "--feature-format", feature_format_, choices<FeatureFormat>(), "What a list in one cell holds");
-    flags.add("--feature-width", options_.feature_width, "The features that such a list stands for");
-    add_choice(flags, "--dtype", dtype_, choices<ElementType>(), "The stored type (default: float32, but float16 stays)");
+    add_choice(flags, "--missing", missing_, choices<MissingFeatures>(),
+               "For empty and NaN features (default: error)");
+    add_choice(flags, "--feature-format", feature_format_, choices<FeatureFormat>(),
+               "What a list in one cell holds");
+    flags.add("--feature-width", options_.feature_width,
+              "The features that such a list stands for");
+    add_choice(flags, "--dtype", dtype_, choices<ElementType>(),
+               "The stored type (default: float32, but float16 stays)");
   }
 
   void declare_labels(Flags& flags) {
     flags.add("--labels", options_.labels, "A row of labels for each node");
-    flags.add("--label-column", options_.label_columns, "The label's column, or several separated by commas");
-    add_choice(flags, "--task", task_, choices<Task>(), "What the labels are for (default: by their values)");
-    flags.add("--positive-class", options_.positive_class, "Of two classes (default: 1, True or the rarer)");
-    add_choice(flags, "--label-transform", label_transform_, {"log"}, "Regress on the labels' logarithms");
+    flags.add("--label-column", options_.label_columns,
+              "The label's column, or several separated by commas");
+    add_choice(flags, "--task", task_, choices<Task>(),
+               "What the labels are for (default: by their values)");
+    flags.add("--positive-class", options_.positive_class,
+              "Of two classes (default: 1, True or the rarer)");
+    add_choice(flags, "--label-transform", label_transform_, {"log"},
+               "Regress on the labels' logarithms");
   }
 
   void declare_splits(Flags& flags) {
     for (const Split split : kAllSplits) {
-      flags.add("--" + std::string(name_of(split)), options_.split_files.at(static_cast<std::size_t>(split)),
+      flags.add("--" + std::string(name_of(split)),
+                options_.split_files.at(static_cast<std::size_t>(split)),
                 "A file with this split's ids or mask");
     }
-    flags.add("--split-file", options_.split_file, "A .npz or torch-saved dict with all the splits");
-    flags.add("--split-index", options_.split_index, "Which of several splits to take (default: 0)");
+    flags.add("--split-file", options_.split_file,
+              "A .npz or torch-saved dict with all the splits");
+    flags.add("--split-index", options_.split_index,
+              "Which of several splits to take (default: 0)");
     flags.add("--split-column", options_.split_column, "A column that says train, valid or test");
     flags.add("--split", shares_, "Shares to draw at random (default: 0.6,0.2,0.2)");
     flags.add("--seed", options_.seed, "Of that draw");
   }
 
   void settle_options() {
-    if (drop_unknown_ && keep_unknown_) throw UsageError("pass either --drop-unknown or --keep-unknown.");
+    if (drop_unknown_ && keep_unknown_)
+      throw UsageError("pass either --drop-unknown or --keep-unknown.");
     if (drop_unknown_) options_.unknown = UnknownNodes::drop;
     if (keep_unknown_) options_.unknown = UnknownNodes::keep;
     if (!header_.empty()) options_.header = header_ == "yes";

@@ -23,14 +23,17 @@ class SampleCommand final : public Command {
     Job job(flags_.load());
     const StagedTraces traces = stage_traces(job.request(), flags_.epochs());
 
-    std::vector<std::uint64_t> nodes_by_hop(traces.largest.targets.rbegin(), traces.largest.targets.rend());
+    std::vector<std::uint64_t> nodes_by_hop(traces.largest.targets.rbegin(),
+                                            traces.largest.targets.rend());
     nodes_by_hop.push_back(traces.largest.rows);
     output.json = {{"traces", traces.folders},
                    {"batches", traces.batches},
                    {"rows_needed", traces.rows_needed},
                    {"largest_batch", nodes_by_hop}};
-    output.text = fmt::format("Batches      {}\nRows needed  {}\nNodes by hop", format_count(traces.batches), format_count(traces.rows_needed));
-    for (const std::uint64_t nodes : nodes_by_hop) output.text += fmt::format(" {} /", format_count(nodes));
+    output.text = fmt::format("Batches      {}\nRows needed  {}\nNodes by hop",
+                              format_count(traces.batches), format_count(traces.rows_needed));
+    for (const std::uint64_t nodes : nodes_by_hop)
+      output.text += fmt::format(" {} /", format_count(nodes));
     output.text.pop_back();
     output.text += "at most\n";
     for (const std::filesystem::path& folder : traces.folders) {

@@ -19,7 +19,9 @@ class StagingFlags {
   }
 
   /// The positional argument, if nothing else was given.
-  std::optional<std::string> lone_argument() const { return epochs_ ? std::nullopt : config_.lone_argument(); }
+  std::optional<std::string> lone_argument() const {
+    return epochs_ ? std::nullopt : config_.lone_argument();
+  }
 
   std::uint32_t epochs() const {
     constexpr std::uint64_t kMost = 1'000'000;

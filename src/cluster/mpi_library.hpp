@@ -29,7 +29,7 @@ class MpiLibrary {
 #define GINEX_MPI_FUNCTION(name) \
   decltype(&MPI_##name) name =   \
       reinterpret_cast<decltype(&MPI_##name)>(::dlsym(library_, "MPI_" #name))
-// NOLINTEND(bugprone-macro-parentheses)
+  // NOLINTEND(bugprone-macro-parentheses)
 
   GINEX_MPI_FUNCTION(Abort);
   GINEX_MPI_FUNCTION(Comm_dup);

@@ -57,7 +57,8 @@ std::string canonical_id(std::string_view text) {
   std::optional<std::size_t> shift = 0;
   if (const std::size_t mark = fraction.find_first_of("eE"); mark != std::string_view::npos) {
     const std::string_view exponent = fraction.substr(mark + 1);
-    shift = exponent.starts_with('+') ? whole_number<std::size_t>(exponent.substr(1)) : std::nullopt;
+    shift =
+        exponent.starts_with('+') ? whole_number<std::size_t>(exponent.substr(1)) : std::nullopt;
     fraction = fraction.substr(0, mark);
   }
   const bool is_integer = all_digits(whole) && all_digits(fraction) && shift &&

@@ -15,7 +15,9 @@ Bytes spare_bytes(Slot capacity, Bytes row_bytes) {
 }  // namespace
 
 FeatureCache::FeatureCache(Slot capacity, Bytes row_bytes)
-    : row_bytes_(row_bytes), rows_(capacity * row_bytes), spares_(spare_bytes(capacity, row_bytes)) {}
+    : row_bytes_(row_bytes),
+      rows_(capacity * row_bytes),
+      spares_(spare_bytes(capacity, row_bytes)) {}
 
 Bytes FeatureCache::memory_needed(Slot capacity, Bytes row_bytes) {
   // The list of the first fill is mapped whole.

@@ -42,7 +42,8 @@ Bytes visit_wanted(RowSource& source, const RowSet& wanted, const AddressVisitor
   return source.scan(wanted, [&](const RowPiece& piece) {
     for (PieceCursor cursor(piece); next < piece.end(); visit(addresses)) {
       addresses.clear();
-      for (; next < piece.end() && addresses.size() < kAddressesTogether; next = wanted.next(next + 1)) {
+      for (; next < piece.end() && addresses.size() < kAddressesTogether;
+           next = wanted.next(next + 1)) {
         addresses.push_back(cursor.find(next));
       }
     }
@@ -50,7 +51,8 @@ Bytes visit_wanted(RowSource& source, const RowSet& wanted, const AddressVisitor
 }
 
 /// For rows that lie one after another, of which the batch takes the first `wrapped` last.
-MissedRows misses_in_memory(const std::byte* rows, Bytes row_bytes, std::uint64_t count, std::uint64_t wrapped) {
+MissedRows misses_in_memory(const std::byte* rows, Bytes row_bytes, std::uint64_t count,
+                            std::uint64_t wrapped) {
   return [=](const AddressVisitor& visit) {
     std::vector<const std::byte*> addresses;
     for (std::uint64_t done = 0; done < count; done += addresses.size()) {
@@ -72,7 +74,9 @@ struct Collector {
 
   /// Stops early if the buffer is full.
   void take_from(const RowPiece& piece) {
-    for (PieceCursor rows(piece); cursor.is_below(piece.end()) && used + piece.row_bytes <= buffer.size(); used += piece.row_bytes) {
+    for (PieceCursor rows(piece);
+         cursor.is_below(piece.end()) && used + piece.row_bytes <= buffer.size();
+         used += piece.row_bytes) {
       const Row row = cursor.take();
       std::memcpy(buffer.data() + used, rows.find(row), piece.row_bytes);
       wrapped += row < start ? 1 : 0;
@@ -101,12 +105,15 @@ Bytes collect(RowSource& source, std::span<const MissList> batches, std::span<Co
               const File* packs, WorkerPool& pool) {
   RowSet wanted(source.rows());
   const auto mark = [&](std::size_t batch) {
-    for (MissCursor cursor(batches[batch]); cursor.is_below(wanted.universe());) wanted.insert_shared(cursor.take());
+    for (MissCursor cursor(batches[batch]); cursor.is_below(wanted.universe());)
+      wanted.insert_shared(cursor.take());
   };
   pool.run(batches.size(), mark, Priority::gather);
   return source.scan(wanted, [&](const RowPiece& piece) {
     for (bool more = true; std::exchange(more, false);) {
-      pool.run(collectors.size(), [&](std::size_t batch) { collectors[batch].take_from(piece); }, Priority::gather);
+      pool.run(
+          collectors.size(), [&](std::size_t batch) { collectors[batch].take_from(piece); },
+          Priority::gather);
       for (Collector& collector : collectors) {
         if (packs == nullptr || !collector.cursor.is_below(piece.end())) continue;
         collector.write(*packs, round_down(collector.used, kPageBytes));
@@ -135,7 +142,8 @@ MissedRows misses_preloaded(const MissedRows& misses, Bytes row_bytes, std::span
                             Bytes& delivered) {
   std::uint64_t count = 0;
   delivered += misses([&](std::span<const std::byte* const> rows) {
-    for (const std::byte* row : rows) std::memcpy(memory.data() + count++ * row_bytes, row, row_bytes);
+    for (const std::byte* row : rows)
+      std::memcpy(memory.data() + count++ * row_bytes, row, row_bytes);
   });
   return misses_in_memory(memory.data(), row_bytes, count, 0);
 }
@@ -145,11 +153,13 @@ MissWindow collect_in_memory(RowSource& source, std::span<const MissList> batche
   const Bytes row_bytes = source.row_bytes();
   std::vector<Collector> collectors;
   for (const MissList& misses : batches) {
-    collectors.emplace_back(misses, take_front(memory, room_for_misses(misses.size(), row_bytes)), 0);
+    collectors.emplace_back(misses, take_front(memory, room_for_misses(misses.size(), row_bytes)),
+                            0);
   }
   MissWindow window{.bytes_read = collect(source, batches, collectors, nullptr, pool)};
   for (const Collector& collector : collectors) {
-    window.batches.push_back(misses_in_memory(collector.buffer.data(), row_bytes, collector.used / row_bytes, collector.wrapped));
+    window.batches.push_back(misses_in_memory(collector.buffer.data(), row_bytes,
+                                              collector.used / row_bytes, collector.wrapped));
   }
   return window;
 }
@@ -169,7 +179,8 @@ MissWindow collect_in_packs(RowSource& source, std::span<const MissList> batches
   std::vector<Collector> collectors;
   MissWindow window;
   for (const MissList& misses : batches) {
-    collectors.emplace_back(misses, take_front(buffers, PackFile::write_buffer_bytes(row_bytes)), window.bytes_written);
+    collectors.emplace_back(misses, take_front(buffers, PackFile::write_buffer_bytes(row_bytes)),
+                            window.bytes_written);
     window.bytes_written += room_for_misses(misses.size(), row_bytes);
   }
   window.bytes_read = collect(source, batches, collectors, packs.file.get(), pool);
@@ -180,10 +191,13 @@ MissWindow collect_in_packs(RowSource& source, std::span<const MissList> batches
     // The pack ascends. As a table of two files, its rows come in the batch's order.
     const auto count = static_cast<Row>(batches[batch].size());
     const Row wrap = count - pack.wrapped;
-    const RowTable table{.files = {{.file = packs.file, .offset = pack.offset + pack.wrapped * row_bytes, .end = wrap},
-                                   {.file = packs.file, .offset = pack.offset, .first = wrap, .end = count}},
-                         .rows = count,
-                         .row_bytes = row_bytes};
+    const RowTable table{
+        .files = {{.file = packs.file,
+                   .offset = pack.offset + pack.wrapped * row_bytes,
+                   .end = wrap},
+                  {.file = packs.file, .offset = pack.offset, .first = wrap, .end = count}},
+        .rows = count,
+        .row_bytes = row_bytes};
     window.batches.emplace_back([&reader = packs.reader, table](const AddressVisitor& visit) {
       return reader.visit_all(table, visit);
     });

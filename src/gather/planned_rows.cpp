@@ -21,7 +21,9 @@ void PlannedRows::visit_chunks(const ChunkVisitor& visit) {
   // Goes as far as it can with these misses: up to the next miss after them.
   const auto advance = [&](std::span<const std::byte* const> missed) {
     std::size_t taken = 0;
-    const auto can_go_on = [&] { return at < slots.size() && (taken < missed.size() || slots[at] != kMiss); };
+    const auto can_go_on = [&] {
+      return at < slots.size() && (taken < missed.size() || slots[at] != kMiss);
+    };
     while (can_go_on()) {
       const std::uint32_t first = at;
       for (; at - first < kChunkRows && can_go_on(); ++at) {
@@ -37,10 +39,12 @@ void PlannedRows::visit_chunks(const ChunkVisitor& visit) {
 }
 
 template <class Place>
-void PlannedRows::copy_admitted(const RowChunk& chunk, const Admissions& admissions, const Place& place) {
+void PlannedRows::copy_admitted(const RowChunk& chunk, const Admissions& admissions,
+                                const Place& place) {
   const std::span<const std::uint32_t> positions = admissions.positions;
   const std::size_t first = std::ranges::lower_bound(positions, chunk.first) - positions.begin();
-  const std::size_t end = std::ranges::lower_bound(positions, chunk.first + chunk.rows.size()) - positions.begin();
+  const std::size_t end =
+      std::ranges::lower_bound(positions, chunk.first + chunk.rows.size()) - positions.begin();
   const auto copy = [&](std::size_t from, std::size_t to) {
     for (std::size_t index = first + from; index < first + to; ++index) {
       std::memcpy(place(index), chunk.rows[positions[index] - chunk.first], cache_.row_bytes());
@@ -59,7 +63,9 @@ void PlannedRows::pass(Pass pass, const ChunkVisitor& visit) {
   const Admissions& late = changeset_.view.late;
   const auto prompt_slot = [&](std::size_t index) { return cache_.slot(prompt.slots[index]); };
   const auto late_slot = [&](std::size_t index) { return cache_.slot(late.slots[index]); };
-  const auto spare = [&](std::size_t index) { return &cache_.spares()[index * cache_.row_bytes()]; };
+  const auto spare = [&](std::size_t index) {
+    return &cache_.spares()[index * cache_.row_bytes()];
+  };
   const bool spares_suffice = late.slots.size() * cache_.row_bytes() <= cache_.spares().size();
 
   visit_chunks([&](const RowChunk& chunk) {
@@ -87,7 +93,12 @@ void fold_rows(const RowFold& fold, const SampledBatch& batch, RowStream& rows,
   // Every lane goes through all the edges, so lanes pay only where there are workers to spare.
   const std::uint32_t lanes = std::clamp(pool.threads() / 2, 1U, 8U);
   const auto in_lanes = [&](const auto& action) {
-    pool.run(lanes, [&](std::size_t lane) { action(Lane{.index = static_cast<std::uint32_t>(lane), .count = lanes}); }, Priority::gather);
+    pool.run(
+        lanes,
+        [&](std::size_t lane) {
+          action(Lane{.index = static_cast<std::uint32_t>(lane), .count = lanes});
+        },
+        Priority::gather);
   };
   in_lanes([&](Lane lane) { fold.start(batch, lane, output); });
   rows.pass(Pass::last, [&](const RowChunk& chunk) {

@@ -13,7 +13,8 @@ constexpr std::size_t kChunkRows = 2048;
 /// A batch's next rows, as far as they lie in [first, end).
 std::span<const Row> next_rows(const SweptBatch& swept, Row first, Row end) {
   const std::span<const Row> left = swept.batch->input.rows.subspan(swept.rows_done);
-  return {left.begin(), std::ranges::partition_point(left, [&](Row row) { return row >= first && row < end; })};
+  return {left.begin(),
+          std::ranges::partition_point(left, [&](Row row) { return row >= first && row < end; })};
 }
 
 }  // namespace
@@ -51,8 +52,11 @@ void Sweep::fold(std::span<SweptBatch* const> batches, Row first, Row end, const
     std::array<const std::byte*, kChunkRows> addresses;  // NOLINT(*-member-init): filled below.
     for (std::span<const Row> left = next_rows(swept, first, end); !left.empty();) {
       const std::span<const Row> rows = take_front(left, std::min(left.size(), kChunkRows));
-      std::ranges::transform(rows, addresses.begin(), [&](Row row) { return is_held(row) ? nullptr : cursor.find(row); });
-      fold_.add(*swept.batch, {.first = swept.rows_done, .rows = std::span(addresses).first(rows.size())}, {}, swept.output);
+      std::ranges::transform(rows, addresses.begin(),
+                             [&](Row row) { return is_held(row) ? nullptr : cursor.find(row); });
+      fold_.add(*swept.batch,
+                {.first = swept.rows_done, .rows = std::span(addresses).first(rows.size())}, {},
+                swept.output);
       swept.rows_done += static_cast<std::uint32_t>(rows.size());
     }
   };

@@ -13,17 +13,19 @@
 namespace ginex {
 namespace {
 
-[[noreturn]] void throw_bad_value(const FeatureRows& rows, std::size_t at, const FeaturePlan& plan) {
+[[noreturn]] void throw_bad_value(const FeatureRows& rows, std::size_t at,
+                                  const FeaturePlan& plan) {
   std::size_t feature = at % plan.stored.width;
   auto column = plan.columns.begin();
   for (; feature >= column->width; ++column) feature -= column->width;
-  const std::string place = fmt::format(
-      "{}, column {}{}", rows.batch->place(rows.first + at / plan.stored.width),
-      parse_integer(column->name) ? column->name : shown(column->name),
-      column->encoding == Encoding::dense ? fmt::format(", element {}", feature) : "");
+  const std::string place =
+      fmt::format("{}, column {}{}", rows.batch->place(rows.first + at / plan.stored.width),
+                  parse_integer(column->name) ? column->name : shown(column->name),
+                  column->encoding == Encoding::dense ? fmt::format(", element {}", feature) : "");
   const float value = rows.values[at];
   if (std::isnan(value)) {
-    throw InputError("{}: the value is empty or NaN. Mend it, or pass --missing zero or --missing mean.", place);
+    throw InputError(
+        "{}: the value is empty or NaN. Mend it, or pass --missing zero or --missing mean.", place);
   }
   if (std::isinf(value)) {
     throw InputError("{}: the value is infinite, or too large for float32. Mend it.", place);
@@ -42,7 +44,8 @@ std::uint64_t check_and_fill(const FeatureRows& rows, const FeaturePlan& plan,
   for (auto bad = values.begin();
        (bad = std::find_if_not(bad, values.end(), is_storable)) != values.end(); ++bad, ++filled) {
     const std::size_t at = bad - values.begin();
-    if (!std::isnan(*bad) || plan.missing == MissingFeatures::error) throw_bad_value(rows, at, plan);
+    if (!std::isnan(*bad) || plan.missing == MissingFeatures::error)
+      throw_bad_value(rows, at, plan);
     *bad = fills[at % fills.size()];
   }
   return filled;
@@ -58,7 +61,8 @@ FeatureCounts write_features(const Import& import, const NodeTable& table, const
     throw InputError("{}: {} of the {} nodes have no row. Add them, or pass --missing zero.",
                      table.info().name, format_count(absent), format_count(nodes));
   }
-  const std::vector<float> fills = plan.means.empty() ? std::vector<float>(plan.stored.width) : plan.means;
+  const std::vector<float> fills =
+      plan.means.empty() ? std::vector<float>(plan.stored.width) : plan.means;
   std::vector<std::byte> blank(plan.stored.row_bytes());
   narrow(fills, plan.stored.type, blank);
 

@@ -17,7 +17,8 @@ std::size_t default_id_column(const Table& table) {
 
 /// `--id-column` holds for each table that has such a column. An array's columns are all numbered,
 /// so it holds for one only if it could mean no other table.
-std::optional<std::size_t> id_column_of(const Import& import, const Table& table, const Table* other) {
+std::optional<std::size_t> id_column_of(const Import& import, const Table& table,
+                                        const Table* other) {
   const TableInfo& info = table.info();
   const std::string& name = import.options.id_column;
   if (info.id_column || name.empty() || info.columns.size() < 2) return info.id_column;
@@ -38,14 +39,18 @@ std::vector<std::size_t> guess_label_column(Import& import, const NodeTable& tab
   if (!column && !table.info().has_header && ends_in_text) column = last;
   const std::string& features = import.options.feature_columns;
   const auto is_listed = [&](const std::string& list) {
-    return std::ranges::any_of(list_items(list), [&](const std::string& name) { return table.table().find(name) == column; });
+    return std::ranges::any_of(list_items(list), [&](const std::string& name) {
+      return table.table().find(name) == column;
+    });
   };
   if (!column || table.is_reserved(*column) || is_listed(features) ||
       is_listed(import.options.categorical) || is_listed(import.options.ignore_columns)) {
-    if (!import.like) import.note("{}: no column is taken as the label; see --label-column", table.info().name);
+    if (!import.like)
+      import.note("{}: no column is taken as the label; see --label-column", table.info().name);
     return {};
   }
-  import.note("{}: the label is column {}", table.info().name, shown(table.info().columns[*column].name));
+  import.note("{}: the label is column {}", table.info().name,
+              shown(table.info().columns[*column].name));
   return {*column};
 }
 
@@ -65,13 +70,16 @@ void locate_labels(Import& import, NodeData& data) {
   // In a second graph without labels, "last" would name one of the features.
   if (!data.labels && import.like && import.may_lack("--label-column")) {
     for (const FeatureColumn& feature : import.like->columns) {
-      std::erase_if(source.columns, [&](std::size_t column) { return table->info().columns[column].name == feature.name; });
+      std::erase_if(source.columns, [&](std::size_t column) {
+        return table->info().columns[column].name == feature.name;
+      });
     }
   }
   if (data.labels || !source.columns.empty()) source.table = table;
   for (const std::size_t column : source.columns) {
     if (column == table->id_column()) {
-      throw UsageError("{}: the ids and the labels are the same column. Check --id-column.", table->info().name);
+      throw UsageError("{}: the ids and the labels are the same column. Check --id-column.",
+                       table->info().name);
     }
     table->reserve(column);
   }
@@ -92,8 +100,12 @@ void locate_split_column(const Import& import, NodeData& data) {
 void NodeData::match(Import& import, const Nodes& nodes) const {
   if (features) {
     const PreprocessOptions& options = import.options;
-    const std::string chosen = options.feature_columns.empty() ? options.categorical : options.feature_columns;
-    features->match(import, nodes, listed_columns(features->table(), chosen, options.feature_columns.empty() ? "--categorical" : "--feature-columns"));
+    const std::string chosen =
+        options.feature_columns.empty() ? options.categorical : options.feature_columns;
+    features->match(
+        import, nodes,
+        listed_columns(features->table(), chosen,
+                       options.feature_columns.empty() ? "--categorical" : "--feature-columns"));
   }
   if (!labels) return;
   labels->match(import, nodes, {});
@@ -121,12 +133,14 @@ NodeData open_node_data(Import& import, const RawGraph& graph) {
   }
   if (is_id_needed && !features_id && (!labels_id || !options.nodes.empty())) {
     const bool is_of_labels = !features || (labels && features->info().is_array);
-    const std::size_t column = (is_of_labels ? labels : features)->require(options.id_column, "--id-column");
+    const std::size_t column =
+        (is_of_labels ? labels : features)->require(options.id_column, "--id-column");
     if (!is_of_labels) features_id = column;
   }
   if (!options.nodes.empty() && !features_id) {
     features_id = default_id_column(*features);
-    import.note("{}: the id is column {}", features->info().name, shown(features->info().columns[*features_id].name));
+    import.note("{}: the id is column {}", features->info().name,
+                shown(features->info().columns[*features_id].name));
   }
 
   NodeData data{.label_source = {.task = graph.task, .rows = graph.labelled_rows}};

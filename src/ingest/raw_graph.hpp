@@ -32,7 +32,8 @@ struct RawGraph {
 RawGraph locate_graph(Import& import);
 
 /// Empty if the files follow no known layout.
-std::optional<RawGraph> recognise_layout(Import& import, const std::string& name, const Bundle& files);
+std::optional<RawGraph> recognise_layout(Import& import, const std::string& name,
+                                         const Bundle& files);
 
 /// The splits among the files of a folder, a `.npz` or a torch-saved dict, found by their names.
 SplitOpeners find_splits(const std::string& name, const Bundle& files);

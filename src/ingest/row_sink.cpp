@@ -101,7 +101,8 @@ class BucketSink final : public RowSink {
     for (Bytes at = 0; at < records.size(); at += record_bytes_) {
       Row row = 0;
       std::memcpy(&row, &records[at], sizeof(Row));
-      std::memcpy(&ordered[row % bucket_rows_ * row_bytes_], &records[at + sizeof(Row)], row_bytes_);
+      std::memcpy(&ordered[row % bucket_rows_ * row_bytes_], &records[at + sizeof(Row)],
+                  row_bytes_);
     }
   }
 

@@ -126,13 +126,15 @@ void refuse_rest(const LoadRequest& request, const MemoryNeeds& needs) {
   if (const std::optional<CacheSize>& size = request.options.neighbor_size) {
     named.push_back(sampling_needs(request, 0, given_list_bytes(request.graph, *size)).back());
   }
-  request.budget.refuse(named, limit_that_leaves(request, total_bytes(needs), request.budget.free()));
+  request.budget.refuse(named,
+                        limit_that_leaves(request, total_bytes(needs), request.budget.free()));
 }
 
 Bytes ample_limit(const LoadRequest& request) {
   const BatchShape shape = largest_shape(request);
   const Bytes for_sampler = kLargestSamplerShare * Sampler::memory_needed(request.graph, shape);
-  return limit_that_leaves(request, total_bytes(least_feed_needs(request, shape)), std::max(request.budget.free(), for_sampler));
+  return limit_that_leaves(request, total_bytes(least_feed_needs(request, shape)),
+                           std::max(request.budget.free(), for_sampler));
 }
 
 void refuse_sampler(const LoadRequest& request, Bytes bytes) {

@@ -169,7 +169,8 @@ class Designer {
  private:
   Traffic counted(std::span<const TracedBatch> batches) const {
     const Bytes counts = request_.graph.nodes() + sizeof(Row) * sizes_.smallest({}).shape.rows;
-    if (counts > free_) refuse_rest(request_, least_feed_needs(request_, sizes_.smallest({}).shape));
+    if (counts > free_)
+      refuse_rest(request_, least_feed_needs(request_, sizes_.smallest({}).shape));
     return {batches, request_.graph.nodes(), sizes_.row_bytes(), request_.consumer.held_rows,
             request_.local_rows()};
   }

@@ -17,8 +17,9 @@ PlannerOptions planner_options(const LoadRequest& request, CachePolicyKind polic
           .held = request.consumer.held_rows,
           .scratch = request.options.scratch,
           .scores = [&request](CachePolicyKind kind) {
-            return kind == CachePolicyKind::vip ? inclusion_probabilities(request.graph, workload_of(request), request.pool)
-                                                : out_degrees(request.graph, request.pool);
+            return kind == CachePolicyKind::vip
+                       ? inclusion_probabilities(request.graph, workload_of(request), request.pool)
+                       : out_degrees(request.graph, request.pool);
           }};
 }
 
@@ -42,7 +43,8 @@ std::string state_after(std::string state, const FileRecords& plan_files) {
 }
 
 Accesses accesses_of(std::span<const TracedBatch> batches) {
-  return {.batches = batches.size(), .rows = [batches](std::size_t batch) { return batches[batch].map_rows(); }};
+  return {.batches = batches.size(),
+          .rows = [batches](std::size_t batch) { return batches[batch].map_rows(); }};
 }
 
 }  // namespace
@@ -54,7 +56,8 @@ Planning::Planning(const LoadRequest& request, CachePolicyKind policy, Slot capa
       planner_(planner_options(request, policy, capacity), request.pool),
       prints_(request),
       state_(first_state(policy, capacity, request.consumer.held_rows)) {
-  for (const std::filesystem::path& folder : staged_folders(request, "plan-")) staged_.insert(folder);
+  for (const std::filesystem::path& folder : staged_folders(request, "plan-"))
+    staged_.insert(folder);
 }
 
 std::filesystem::path Planning::folder_of(const std::string& fingerprint) const {
@@ -76,7 +79,8 @@ std::vector<PlannedBatches> Planning::plan(const Superbatch& superbatch, Keep ke
 PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep keep) {
   // The state after each number of these batches, were they one plan.
   std::vector<std::string> states = {fingerprint_of(state_)};
-  for (const TracedBatch& batch : batches) states.push_back(prints_.extended(states.back(), batch.descriptor()));
+  for (const TracedBatch& batch : batches)
+    states.push_back(prints_.extended(states.back(), batch.descriptor()));
   // A staged plan that ends early saves a run some work, but is not the plan to stage.
   const std::size_t shortest = keep == Keep::yes ? batches.size() : 1;
   std::size_t count = batches.size();
@@ -88,7 +92,8 @@ PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep k
   PlannedBatches planned{.batches = {batches.begin(), batches.end()}};
   if (is_staged || keep == Keep::yes) planned.folder = folder_of(state_);
   if (is_staged) {
-    note_once(fmt::format("Taking over the plans staged in {}.", request_.options.scratch.string()));
+    note_once(
+        fmt::format("Taking over the plans staged in {}.", request_.options.scratch.string()));
     const Artifact artifact = Artifact::open(planned.folder, "plan");
     artifact.verify();
     planned.plan = std::make_shared<Plan>(artifact);

@@ -14,7 +14,7 @@ namespace ginex {
 struct PlannedBatches {
   std::vector<TracedBatch> batches;
   std::shared_ptr<const Plan> plan;
-  LoadCosts costs;  ///< Of all its batches.
+  LoadCosts costs;               ///< Of all its batches.
   std::filesystem::path folder;  ///< If it was staged.
 };
 

@@ -37,7 +37,8 @@ class Stages {
   std::vector<std::jthread> threads_;
 };
 
-/// A fixed number of things, such as buffers, that stages borrow in turn. It must outlive its loans.
+/// A fixed number of things, such as buffers, that stages borrow in turn. It must outlive its
+/// loans.
 template <class T>
 class Lender {
  public:

@@ -51,16 +51,19 @@ class Staging {
     }
     inspection.cache_rows = layouts.back().cache_rows;
     for (const std::string_view name : names_of(CachePolicyKind{})) {
-      const CachePolicyKind policy = choice_named<CachePolicyKind>(name).value_or(CachePolicyKind::none);
+      const CachePolicyKind policy =
+          choice_named<CachePolicyKind>(name).value_or(CachePolicyKind::none);
       const bool is_run = policy == request_.options.policy && !sweeps;
       inspection.rows_read[policy] = plan(policy, layouts, is_run ? &inspection.plans : nullptr);
     }
-    inspection.planned_rows_read = inspection.rows_read[sweeps ? CachePolicyKind::none : request_.options.policy];
+    inspection.planned_rows_read =
+        inspection.rows_read[sweeps ? CachePolicyKind::none : request_.options.policy];
     return inspection;
   }
 
  private:
-  void for_each_superbatch(const std::string& label, const std::function<void(const Superbatch&)>& visit) {
+  void for_each_superbatch(const std::string& label,
+                           const std::function<void(const Superbatch&)>& visit) {
     Progress progress(label, end_, "batches");
     for (std::uint64_t position = 0; position < end_;) {
       const Superbatch superbatch = superbatches_.at(position, end_, Keep::yes);
@@ -70,44 +73,53 @@ class Staging {
     }
   }
 
-  /// The layout that a loader would have at each superbatch, the last of which it would not cut short.
+  /// The layout that a loader would have at each superbatch, the last of which it would not cut
+  /// short.
   std::vector<Layout> lay_out(const LoadRequest& request) {
     std::vector<Layout> layouts;
     Layout layout;
     for (std::uint64_t position = 0; position < end_; position += division_.superbatch_size) {
-      const std::vector<TracedBatch> batches = superbatches_.at(position, request.schedule.size(), Keep::no).batches;
-      if (!layout.has_room_for(batches)) layout = choose_layout(request, division_, batches, layout);
+      const std::vector<TracedBatch> batches =
+          superbatches_.at(position, request.schedule.size(), Keep::no).batches;
+      if (!layout.has_room_for(batches))
+        layout = choose_layout(request, division_, batches, layout);
       layouts.push_back(layout);
     }
     return layouts;
   }
 
   /// Returns the rows read. With `folders`, the plans are kept.
-  std::uint64_t plan(CachePolicyKind policy, std::span<const Layout> layouts, std::vector<std::filesystem::path>* folders) {
+  std::uint64_t plan(CachePolicyKind policy, std::span<const Layout> layouts,
+                     std::vector<std::filesystem::path>* folders) {
     std::optional<Planning> planning;
     std::uint64_t rows_read = 0;
-    for_each_superbatch(fmt::format("planning {}", name_of(policy)), [&](const Superbatch& superbatch) {
-      const Layout& layout = take_front(layouts, 1).front();
-      if (!planning || planning->capacity() != layout.cache_rows) {
-        planning.reset();
-        check_room(policy, layout);
-        planning.emplace(request_, policy, layout.cache_rows);
-      }
-      for (const PlannedBatches& planned : planning->plan(superbatch, folders != nullptr ? Keep::yes : Keep::no)) {
-        rows_read += planned.plan->fill_size();
-        for (std::size_t index = 0; index < planned.batches.size(); ++index) {
-          if (is_training(planned.batches[index])) rows_read += planned.plan->size_of(index).misses;
-        }
-        if (folders != nullptr) folders->push_back(planned.folder);
-      }
-    });
+    for_each_superbatch(
+        fmt::format("planning {}", name_of(policy)), [&](const Superbatch& superbatch) {
+          const Layout& layout = take_front(layouts, 1).front();
+          if (!planning || planning->capacity() != layout.cache_rows) {
+            planning.reset();
+            check_room(policy, layout);
+            planning.emplace(request_, policy, layout.cache_rows);
+          }
+          for (const PlannedBatches& planned :
+               planning->plan(superbatch, folders != nullptr ? Keep::yes : Keep::no)) {
+            rows_read += planned.plan->fill_size();
+            for (std::size_t index = 0; index < planned.batches.size(); ++index) {
+              if (is_training(planned.batches[index]))
+                rows_read += planned.plan->size_of(index).misses;
+            }
+            if (folders != nullptr) folders->push_back(planned.folder);
+          }
+        });
     return rows_read;
   }
 
   void check_room(CachePolicyKind policy, const Layout& layout) const {
     const Row nodes = request_.graph.nodes();
-    const MemoryNeeds needs = {{"comparing the cache policies",
-                                Planner::memory_needed(policy, nodes, layout.cache_rows, layout.shape.rows) + scoring_memory(nodes)}};
+    const MemoryNeeds needs = {
+        {"comparing the cache policies",
+         Planner::memory_needed(policy, nodes, layout.cache_rows, layout.shape.rows) +
+             scoring_memory(nodes)}};
     if (total_bytes(needs) > division_.rest.free()) refuse_rest(request_, needs);
   }
 
@@ -119,8 +131,12 @@ class Staging {
 
 }  // namespace
 
-StagedTraces stage_traces(const LoadRequest& request, std::uint32_t epoch) { return Staging(request, epoch).trace(); }
+StagedTraces stage_traces(const LoadRequest& request, std::uint32_t epoch) {
+  return Staging(request, epoch).trace();
+}
 
-Inspection stage_plans(const LoadRequest& request, std::uint32_t epoch) { return Staging(request, epoch).inspect(); }
+Inspection stage_plans(const LoadRequest& request, std::uint32_t epoch) {
+  return Staging(request, epoch).inspect();
+}
 
 }  // namespace ginex

@@ -30,9 +30,9 @@ Device device_for(const Config& config) {
   return choose_device(config.device, survey, world().rank_on_host(), world().ranks_on_host());
 }
 
-/// Where the fixed needs alone are over the limit, the refusal should name one that the batches fit in
-/// too, which only the graph and the model can tell. So if the machine has room for them, this gives
-/// a budget of just those needs, and the pipeline refuses once it has been made.
+/// Where the fixed needs alone are over the limit, the refusal should name one that the batches fit
+/// in too, which only the graph and the model can tell. So if the machine has room for them, this
+/// gives a budget of just those needs, and the pipeline refuses once it has been made.
 MemoryBudget budget_after(const Config& config, const MemoryNeeds& needs) {
   const MemoryBudget given(config.memory.value(), "memory");
   const Bytes fixed = total_bytes(given.needs()) + total_bytes(needs);
@@ -95,8 +95,11 @@ Pipeline::Pipeline(const Config& config, const Dataset& dataset,
   if (budget_.limit() == config.memory) return;
   if (model) make_learner(*model);
   const std::vector<Row> seeds(std::min(config.sampling.batch_size, graph_.nodes()));
-  const Schedule largest({.batch_size = config.sampling.batch_size}, seeds, evaluates_exactly(config) ? std::vector<Row>{} : seeds);
-  MemoryBudget(config.memory.value(), "memory").refuse(fixed_needs(dataset.info(), model, pool_.threads(), more), ample_limit(request(largest)));
+  const Schedule largest({.batch_size = config.sampling.batch_size}, seeds,
+                         evaluates_exactly(config) ? std::vector<Row>{} : seeds);
+  MemoryBudget(config.memory.value(), "memory")
+      .refuse(fixed_needs(dataset.info(), model, pool_.threads(), more),
+              ample_limit(request(largest)));
 }
 
 LoadRequest Pipeline::request(const Schedule& schedule) {

@@ -21,10 +21,12 @@ constexpr std::uint32_t value_of(std::uint64_t pair) { return static_cast<std::u
 constexpr unsigned kDigitBits = 8;
 using DigitEnds = std::array<std::uint32_t, 1U << kDigitBits>;
 
-/// Copies pairs in the order of one digit of their rows, keeping equals in order. Returns where each
-/// digit's pairs end.
+/// Copies pairs in the order of one digit of their rows, keeping equals in order. Returns where
+/// each digit's pairs end.
 DigitEnds scatter(std::span<const std::uint64_t> from, std::uint64_t* to, unsigned lowest_bit) {
-  const auto digit = [&](std::uint64_t pair) { return static_cast<std::uint8_t>(row_of(pair) >> lowest_bit); };
+  const auto digit = [&](std::uint64_t pair) {
+    return static_cast<std::uint8_t>(row_of(pair) >> lowest_bit);
+  };
   DigitEnds ends{};
   for (const std::uint64_t pair : from) ++ends[digit(pair)];
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
@@ -47,7 +49,8 @@ void sort_by_row(std::span<std::uint64_t>& pairs, std::span<std::uint64_t>& spar
     if (end <= begin) continue;
     std::span<std::uint64_t> from = pairs.subspan(begin, end - begin);
     std::span<std::uint64_t> to = spare.subspan(begin, end - begin);
-    for (unsigned bit = 0; bit < low_bits; bit += kDigitBits, std::swap(from, to)) scatter(from, to.data(), bit);
+    for (unsigned bit = 0; bit < low_bits; bit += kDigitBits, std::swap(from, to))
+      scatter(from, to.data(), bit);
     begin = end;
   }
   if (divide_up(low_bits, kDigitBits) % 2 == 1) std::swap(pairs, spare);

@@ -87,9 +87,12 @@ void ListReader::draw_from(const RowPiece& piece, GrowingBatch& batch, Cursor& c
   auto prefetch_list = [&, ahead = PieceCursor(piece)](Row node) mutable {
     const EdgeOffset first = graph_.offsets()[node];
     const EdgeOffset end = first + graph_.degree(node);
-    if (end == first || end > piece_end || block_of(first) != block_of(end - 1) || cache_.holds(node)) return;
+    if (end == first || end > piece_end || block_of(first) != block_of(end - 1) ||
+        cache_.holds(node))
+      return;
     const std::byte* list = ahead.find(block_of(first)) + first % kBlockEntries * sizeof(Row);
-    for (Bytes at = 0; at < std::min<Bytes>((end - first) * sizeof(Row), 512); at += 64) __builtin_prefetch(list + at);
+    for (Bytes at = 0; at < std::min<Bytes>((end - first) * sizeof(Row), 512); at += 64)
+      __builtin_prefetch(list + at);
   };
   for (; cursor.rank < batch.targets(); ++cursor.rank, cursor.draw = 0) {
     batch.prefetch_target(cursor.rank);
@@ -97,7 +100,8 @@ void ListReader::draw_from(const RowPiece& piece, GrowingBatch& batch, Cursor& c
     const EdgeOffset first = graph_.offsets()[target];
     if (first >= piece_end) return;
     if (cache_.holds(target)) continue;
-    if (cursor.rank + kListsAhead < batch.targets()) prefetch_list(batch.sorted_target(cursor.rank + kListsAhead));
+    if (cursor.rank + kListsAhead < batch.targets())
+      prefetch_list(batch.sorted_target(cursor.rank + kListsAhead));
     const GrowingBatch::Places places = batch.places(target);
     for (; cursor.draw < places.size(); ++cursor.draw) {
       const EdgeOffset edge = first + places[cursor.draw];

@@ -113,7 +113,8 @@ TEST_CASE_METHOD(Tables, "ids never pass through a float, and come back as they 
 TEST_CASE_METHOD(Tables, "edges alone give the nodes, integers in ascending order") {
   CHECK(import(with("2 0\n1 2\n", "")).neighbors == Lists{{2}, {}, {1}});
   for (const std::string large : {"70", "7000000000000"}) {
-    const Imported graph = import(with(std::string(large).append(" 5\n10 ").append(large) + "\n", ""));
+    const Imported graph =
+        import(with(std::string(large).append(" 5\n10 ").append(large) + "\n", ""));
     CHECK(graph.ids == Texts{"5", "10", large});
     CHECK(graph.neighbors == Lists{{2}, {}, {1}});
     CHECK(graph.info.id_type == IdType::int64);

@@ -27,14 +27,18 @@ constexpr Bytes kRowBytes = kWidth * sizeof(float);
 /// Chains each target's rows into a hash, so that any other bytes or order give another output.
 class HashingFold final : public RowFold {
  public:
-  Bytes output_bytes(const BatchShape& shape) const override { return shape.targets[0] * sizeof(std::uint64_t); }
+  Bytes output_bytes(const BatchShape& shape) const override {
+    return shape.targets[0] * sizeof(std::uint64_t);
+  }
 
   void start(const SampledBatch& /*batch*/, Lane lane, std::span<std::byte> output) const override {
     const std::span<std::uint64_t> hashes = view_as<std::uint64_t>(output);
-    for (std::size_t target = lane.index; target < hashes.size(); target += lane.count) hashes[target] = 0;
+    for (std::size_t target = lane.index; target < hashes.size(); target += lane.count)
+      hashes[target] = 0;
   }
 
-  void add(const SampledBatch& batch, const RowChunk& chunk, Lane lane, std::span<std::byte> output) const override {
+  void add(const SampledBatch& batch, const RowChunk& chunk, Lane lane,
+           std::span<std::byte> output) const override {
     const std::span<std::uint64_t> hashes = view_as<std::uint64_t>(output);
     for (std::size_t at = chunk.first; at < chunk.first + chunk.rows.size(); ++at) {
       if (chunk.rows[at - chunk.first] == nullptr) continue;
@@ -43,7 +47,8 @@ class HashingFold final : public RowFold {
       std::memcpy(&ends[1], chunk.rows[at - chunk.first] + kRowBytes - 8, 8);
       for (std::uint32_t use = batch.input.offsets[at]; use < batch.input.offsets[at + 1]; ++use) {
         const std::uint32_t target = batch.input.uses[use] & ~kOwnRow;
-        if (target % lane.count == lane.index) hashes[target] = mix_bits(hashes[target] ^ ends[0]) + ends[1];
+        if (target % lane.count == lane.index)
+          hashes[target] = mix_bits(hashes[target] ^ ends[0]) + ends[1];
       }
     }
   }
@@ -71,7 +76,8 @@ struct Fixture {
   std::vector<std::uint64_t> expected(const SampledBatch& sample, const RowSet* held) const {
     std::vector<const std::byte*> rows;
     for (const Row row : sample.input.rows) {
-      const auto* stored = reinterpret_cast<const std::byte*>(&source.features[std::size_t{row} * kWidth]);
+      const auto* stored =
+          reinterpret_cast<const std::byte*>(&source.features[std::size_t{row} * kWidth]);
       rows.push_back(held != nullptr && held->contains(row) ? nullptr : stored);
     }
     std::vector<std::uint64_t> hashes(sample.nodes.size());
@@ -84,7 +90,9 @@ struct Fixture {
     const std::span<std::uint64_t> folded = view_as<std::uint64_t>(batch.folded);
     if (batch.rows == nullptr) return {folded.begin(), folded.end()};
     std::vector<std::uint64_t> hashes;
-    for (const Pass pass : {Pass::more_follow, batch.sample.descriptor.index % 3 == 0 ? Pass::more_follow : Pass::last}) {
+    for (const Pass pass :
+         {Pass::more_follow,
+          batch.sample.descriptor.index % 3 == 0 ? Pass::more_follow : Pass::last}) {
       hashes.assign(batch.sample.nodes.size(), 0);
       batch.rows->pass(pass, [&](const RowChunk& chunk) {
         fold.add(batch.sample, chunk, {}, std::as_writable_bytes(std::span(hashes)));
@@ -98,7 +106,9 @@ struct Fixture {
     Loader loader(request, first);
     while (Batch* batch = loader.next()) {
       outcome.batches.push_back(delivered(*batch));
-      outcome.rows_are_right = outcome.rows_are_right && outcome.batches.back() == expected(batch->sample, request.consumer.held_rows);
+      outcome.rows_are_right =
+          outcome.rows_are_right &&
+          outcome.batches.back() == expected(batch->sample, request.consumer.held_rows);
       if (batch->sample.descriptor.purpose == Purpose::train) outcome.training += batch->costs;
     }
     outcome.choices = loader.choices();
@@ -109,7 +119,9 @@ struct Fixture {
   TinyGraph source = random_graph(2, kNodes, 60'000, kWidth, 3);
   Dataset dataset = write_dataset(temp / "graph", source, 3);
   Graph graph{dataset};
-  Schedule schedule{{.seed = 1, .batch_size = 100, .epochs = 2, .max_batches = 19}, dataset.split(Split::train), {1, 50, 51, 400, 5999}};
+  Schedule schedule{{.seed = 1, .batch_size = 100, .epochs = 2, .max_batches = 19},
+                    dataset.split(Split::train),
+                    {1, 50, 51, 400, 5999}};
   WorkerPool pool{4};
   HashingFold fold;
 };
@@ -125,13 +137,17 @@ void choose_storage(LoadRequest& request, Random& random) {
   using Size = std::optional<CacheSize>;
   LoaderOptions& options = request.options;
   options.strategy = static_cast<ReadStrategy>(random.below(names_of(ReadStrategy{}).size()));
-  options.policy = any_of(random, {CachePolicyKind::belady, static_cast<CachePolicyKind>(random.below(5))});
+  options.policy =
+      any_of(random, {CachePolicyKind::belady, static_cast<CachePolicyKind>(random.below(5))});
   options.engine = any_of(random, {IoEngine::aio, IoEngine::pread});
   options.superbatch_size = any_of<std::optional<std::uint32_t>>(random, {std::nullopt, 1, 7, 19});
-  options.feature_size = any_of<Size>(random, {std::nullopt, share(0), share(0.0002), share(0.1), share(0.4), share(1)});
+  options.feature_size = any_of<Size>(
+      random, {std::nullopt, share(0), share(0.0002), share(0.1), share(0.4), share(1)});
   options.neighbor_size = any_of<Size>(random, {std::nullopt, share(0), share(0.3)});
-  options.scratch_size = any_of<std::optional<Bytes>>(random, {std::nullopt, std::nullopt, 1000, 3 * kMiB});
-  if (options.strategy != ReadStrategy::sweep && random.below(3) == 0) request.consumer.fold = nullptr;
+  options.scratch_size =
+      any_of<std::optional<Bytes>>(random, {std::nullopt, std::nullopt, 1000, 3 * kMiB});
+  if (options.strategy != ReadStrategy::sweep && random.below(3) == 0)
+    request.consumer.fold = nullptr;
 }
 
 /// The limit that a refusal names.
@@ -173,9 +189,12 @@ TEST_CASE_METHOD(Fixture, "rows that the consumer holds are neither delivered no
 }
 
 TEST_CASE_METHOD(Fixture, "a loader reads exactly the rows that were planned, staged or not") {
-  schedule = {{.seed = 1, .batch_size = 100, .epochs = 2, .eval_every = 0}, dataset.split(Split::train), {}};
+  schedule = {{.seed = 1, .batch_size = 100, .epochs = 2, .eval_every = 0},
+              dataset.split(Split::train),
+              {}};
   LoadRequest chosen = request();
-  chosen.options.policy = GENERATE(CachePolicyKind::belady, CachePolicyKind::lru, CachePolicyKind::vip);
+  chosen.options.policy =
+      GENERATE(CachePolicyKind::belady, CachePolicyKind::lru, CachePolicyKind::vip);
   chosen.options.feature_size = share(0.1);
   chosen.options.superbatch_size = 20;
   const Outcome alone = load(chosen);
@@ -197,7 +216,8 @@ TEST_CASE_METHOD(Fixture, "a loader goes on from where staged work ends, and ign
   const Outcome alone = load(chosen);
   const Schedule whole = schedule;
   for (const std::uint64_t seed : {1, 2}) {
-    schedule = {{.seed = seed, .batch_size = 100, .max_batches = 19}, dataset.split(Split::train), {}};
+    schedule = {
+        {.seed = seed, .batch_size = 100, .max_batches = 19}, dataset.split(Split::train), {}};
     stage_plans(chosen, 1);
   }
   schedule = whole;
@@ -220,7 +240,8 @@ TEST_CASE_METHOD(Fixture, "the plans after a lost one are not applied to another
 TEST_CASE_METHOD(Fixture, "a staged trace lists each batch's distinct rows, seeds first") {
   const Artifact trace = Artifact::open(stage_traces(request(), 2).folders.at(0));
   const std::vector<Row> nodes = trace.array("nodes.npy").read_all<Row>();
-  const std::vector<std::int64_t> offsets = trace.array("node_offsets.npy").read_all<std::int64_t>();
+  const std::vector<std::int64_t> offsets =
+      trace.array("node_offsets.npy").read_all<std::int64_t>();
   REQUIRE(offsets.size() == 19 + 1 + 19 + 1);
   Loader loader(request());
   for (std::size_t index = 0; index + 1 < offsets.size(); ++index) {
@@ -237,8 +258,11 @@ TEST_CASE_METHOD(Fixture, "a staged trace lists each batch's distinct rows, seed
 TEST_CASE_METHOD(Fixture, "the limit that a refusal names will do") {
   LoadRequest chosen = request(GENERATE(Bytes{0}, 6 * kMiB, 30 * kMiB));
   chosen.options.feature_size = share(1);
-  chosen.consumer.step_memory = [](const BatchShape& shape) { return shape.targets[0] * 100 * kKiB; };
-  chosen.budget = MemoryBudget(limit_named(message_of<UsageError>([&] { load(chosen); })), "memory");
+  chosen.consumer.step_memory = [](const BatchShape& shape) {
+    return shape.targets[0] * 100 * kKiB;
+  };
+  chosen.budget =
+      MemoryBudget(limit_named(message_of<UsageError>([&] { load(chosen); })), "memory");
   CHECK(load(chosen).rows_are_right);
 }
 
@@ -252,9 +276,12 @@ TEST_CASE_METHOD(Fixture, "auto caches all that fits, and keeps a cache of a giv
   CHECK(load(chosen).choices.cache_rows == kNodes / 100);
 }
 
-TEST_CASE_METHOD(Fixture, "packs give way on a full disk, and a failing read reaches the consumer") {
+TEST_CASE_METHOD(Fixture,
+                 "packs give way on a full disk, and a failing read reaches the consumer") {
   struct Faults : SystemCalls {
-    int fallocate(int /*descriptor*/, off_t bytes) override { return bytes > 1'000'000 ? -ENOSPC : 0; }
+    int fallocate(int /*descriptor*/, off_t bytes) override {
+      return bytes > 1'000'000 ? -ENOSPC : 0;
+    }
     ssize_t pread(int descriptor, std::span<std::byte> into, off_t offset) override {
       return --reads_left < 0 ? -EIO : SystemCalls::pread(descriptor, into, offset);
     }
@@ -264,7 +291,8 @@ TEST_CASE_METHOD(Fixture, "packs give way on a full disk, and a failing read rea
   LoadRequest chosen = request();
   chosen.options.engine = IoEngine::pread;
   chosen.options.feature_size = share(0.1);
-  chosen.options.strategy = GENERATE(ReadStrategy::packed, ReadStrategy::window, ReadStrategy::sweep);
+  chosen.options.strategy =
+      GENERATE(ReadStrategy::packed, ReadStrategy::window, ReadStrategy::sweep);
   CHECK(load(chosen).rows_are_right);
   const int reads = 1'000'000 - faults.reads_left;
   for (const int tenths : {1, 3, 5, 7, 9}) {

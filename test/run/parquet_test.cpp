@@ -26,6 +26,7 @@ std::vector<std::string> last_row(const test::TinyGraph& graph, const Prediction
   const auto table = reader->GetRecordBatchReader().ValueOrDie()->ToTable().ValueOrDie();
   REQUIRE(table->num_rows() == 2);
   std::vector<std::string> cells;
+  cells.reserve(table->num_columns());
   for (int column = 0; column < table->num_columns(); ++column) {
     cells.push_back(table->field(column)->ToString() + " = " +
                     table->column(column)->GetScalar(1).ValueOrDie()->ToString());

@@ -64,6 +64,7 @@ struct Fixture {
                      .memory = memory},
                     pool);
     std::vector<BatchDescriptor> batches;
+    batches.reserve(schedule.size());
     for (std::uint64_t at = 0; at < schedule.size(); ++at) batches.push_back(schedule.at(at));
     ArraySink sink(temp.path());
     TraceWriter writer(sink, fanouts.size());

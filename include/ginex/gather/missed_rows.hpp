@@ -73,7 +73,9 @@ struct PackFile {
   PackReader& reader;
   std::span<std::byte> write_buffers;
 
-  static Bytes write_buffer_bytes(Bytes row_bytes) { return round_up(row_bytes, kPageBytes) + 512 * kKiB; }
+  static Bytes write_buffer_bytes(Bytes row_bytes) {
+    return round_up(row_bytes, kPageBytes) + 512 * kKiB;
+  }
 };
 
 MissWindow collect_in_packs(RowSource& source, std::span<const MissList> batches,

@@ -27,8 +27,9 @@ class Sweep {
   /// Rows in `held`, if given, are not read. What it refers to must outlive it.
   Sweep(RowSource& source, const RowFold& fold, const RowSet* held, WorkerPool& pool);
 
-  /// Reads the rows of one phase for `batches`. A batch starts with the phase in its descriptor, and
-  /// is then given each following one until it is done. Returns the bytes that the device delivered.
+  /// Reads the rows of one phase for `batches`. A batch starts with the phase in its descriptor,
+  /// and is then given each following one until it is done. Returns the bytes that the device
+  /// delivered.
   Bytes sweep_phase(std::uint32_t phase, std::span<SweptBatch* const> batches);
 
  private:

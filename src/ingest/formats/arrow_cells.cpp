@@ -92,7 +92,8 @@ void spark_vectors_to_cells(const arrow::StructArray& vectors, Cells& cells) {
     if (cell.missing || kinds.integer_id(row) != 0) continue;
     cell.sparse_size = sizes.integer_id(row).value_or(0);
     for (const double index : indices.vectors[row].values) {
-      cell.positions.push_back(index >= 0 && index < 0x1p53 ? static_cast<std::int64_t>(index) : -1);
+      cell.positions.push_back(index >= 0 && index < 0x1p53 ? static_cast<std::int64_t>(index)
+                                                            : -1);
     }
     cell.positions.resize(cell.values.size(), -1);
   }

@@ -53,7 +53,8 @@ std::string_view Cells::text(std::size_t row, std::string& spare) const {
 std::optional<double> Cells::number(std::size_t row, char decimal_mark) const {
   if (form == Form::integers) return static_cast<double>(integers[row]);
   if (form == Form::reals) return reals[row];
-  if (form == Form::vectors) return vectors[row].missing ? std::optional<double>(NAN) : std::nullopt;
+  if (form == Form::vectors)
+    return vectors[row].missing ? std::optional<double>(NAN) : std::nullopt;
   const std::string_view cell = texts[row];
   if (const std::optional<double> value = parse_number(cell, decimal_mark)) return value;
   if (spells_missing(cell) || is_one_of(cell, {"none"})) return NAN;

@@ -50,7 +50,8 @@ class Utf16Stream final : public Stream {
       ready_ = converter_.convert(pending_, !has_more);
       taken_ = 0;
     }
-    const std::size_t bytes = ready_.copy(reinterpret_cast<char*>(into.data()), into.size(), taken_);
+    const std::size_t bytes =
+        ready_.copy(reinterpret_cast<char*>(into.data()), into.size(), taken_);
     taken_ += bytes;
     return bytes;
   }

@@ -111,7 +111,8 @@ Input unpacked(const Input& input) {
   constexpr std::array<std::string_view, 3> kSignatures = {"\x1f\x8b", "\x28\xb5\x2f\xfd",
                                                            "\xfd\x37\x7a\x58\x5a"};
   const std::string head = input.head(10);
-  const bool is_bzip2 = head.starts_with("BZh") && (head.ends_with("1AY&SY") || head.ends_with('\x90'));
+  const bool is_bzip2 =
+      head.starts_with("BZh") && (head.ends_with("1AY&SY") || head.ends_with('\x90'));
   const bool is_packed = is_bzip2 || std::ranges::any_of(kSignatures, [&](auto signature) {
                            return head.starts_with(signature);
                          });

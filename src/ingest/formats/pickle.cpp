@@ -144,7 +144,8 @@ class Unpickler {
         const std::vector<std::size_t> names = pop(2);
         const std::string& module = pickle_.objects[names[0]].text;
         const std::string& name = pickle_.objects[names[1]].text;
-        return push({.kind = Kind::global, .text = module.substr(0, 99) + "." + name.substr(0, 99)});
+        return push(
+            {.kind = Kind::global, .text = module.substr(0, 99) + "." + name.substr(0, 99)});
       }
       default:
         return false;
@@ -163,7 +164,8 @@ class Unpickler {
       case 'q':     // BINPUT
       case 'r':     // LONG_BINPUT
       case '\x94':  // MEMOIZE
-        memo_.insert_or_assign(code == '\x94' ? memo_.size() : take_number(code == 'q' ? 1 : 4), top());
+        memo_.insert_or_assign(code == '\x94' ? memo_.size() : take_number(code == 'q' ? 1 : 4),
+                               top());
         return true;
       case 'h':    // BINGET
       case 'j': {  // LONG_BINGET

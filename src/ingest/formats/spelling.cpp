@@ -14,7 +14,9 @@ constexpr std::size_t kLongestNumber = 400;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
-char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter; }
+char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
+}
 
 std::optional<double> parse_plain(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -76,8 +78,8 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 }
 
 bool spells_missing(std::string_view text) {
-  return text.empty() || (!is_digit(text.front()) && is_one_of(text, {"nan", "na", "n/a", "#n/a",
-                                                                      "<na>", "null", "\\n"}));
+  return text.empty() || (!is_digit(text.front()) &&
+                          is_one_of(text, {"nan", "na", "n/a", "#n/a", "<na>", "null", "\\n"}));
 }
 
 std::optional<bool> parse_boolean(std::string_view text) {
@@ -85,9 +87,13 @@ std::optional<bool> parse_boolean(std::string_view text) {
   return is_one_of(text, {"false"}) ? std::optional(false) : std::nullopt;
 }
 
-std::optional<std::int64_t> parse_integer(std::string_view text) { return parse_whole<std::int64_t>(text); }
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  return parse_whole<std::int64_t>(text);
+}
 
-std::optional<std::uint64_t> parse_unsigned(std::string_view text) { return parse_whole<std::uint64_t>(text); }
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  return parse_whole<std::uint64_t>(text);
+}
 
 std::optional<double> parse_number(std::string_view text, char decimal_mark) {
   if (decimal_mark == '.' || text.find('.') == std::string_view::npos) {

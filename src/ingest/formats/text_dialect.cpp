@@ -25,12 +25,16 @@ std::string shown_record(const SampleRecord& record) {
 bool is_title(Records records, std::size_t width) {
   const SampleRecord& line = records.front();
   const SampleRecord& next = records[1];
-  const bool header_follows = std::ranges::any_of(records.subspan(1), [&](const auto& record) {
-    return record.filled_cells() + 1 >= width && record.line < line.line + 10 && !has_values(record);
-  }) && has_values(records.back());
-  const bool is_prose = !is_value(line.cells.front()) &&
-                        (line.cells.front().find_first_of(" :=") != std::string::npos ||
-                         next.line > line.next_line);
+  const bool header_follows = std::ranges::any_of(records.subspan(1),
+                                                  [&](const auto& record) {
+                                                    return record.filled_cells() + 1 >= width &&
+                                                           record.line < line.line + 10 &&
+                                                           !has_values(record);
+                                                  }) &&
+                              has_values(records.back());
+  const bool is_prose =
+      !is_value(line.cells.front()) &&
+      (line.cells.front().find_first_of(" :=") != std::string::npos || next.line > line.next_line);
   if (width == 1) return is_prose && has_values(records.back()) && !has_values(next);
   if (line.cells.size() != width) {
     const bool names_all_but_one = line.filled_cells() + 1 == width && !has_values(line);
@@ -91,9 +95,10 @@ void name_columns(TableInfo& table, const SampleRecord& header, Records below) {
 TextDialect detect_dialect(const Input& input, const TableHints& hints) {
   const TextSample sample = sample_text(input, hints);
   const std::size_t least_width = hints.role == TableRole::edges ? 2 : 1;
-  TextDialect dialect{.info = {.name = input.name,
-                               .columns = numbered_columns(sample.records.empty() ? least_width : sample.width),
-                               .delimiter = sample.delimiter}};
+  TextDialect dialect{
+      .info = {.name = input.name,
+               .columns = numbered_columns(sample.records.empty() ? least_width : sample.width),
+               .delimiter = sample.delimiter}};
   TableInfo& table = dialect.info;
   Records records = sample.records;
   if (records.empty()) {
@@ -116,8 +121,8 @@ TextDialect detect_dialect(const Input& input, const TableHints& hints) {
     name_columns(table, first, records);
     dialect.lines_above = first.next_line - 1;
     if (has_values(first)) {
-      table.notes.push_back(fmt::format("{}:{}: took {} as the header", input.name, first.line,
-                                        shown_record(first)));
+      table.notes.push_back(
+          fmt::format("{}:{}: took {} as the header", input.name, first.line, shown_record(first)));
     }
   } else if (sample.width == 1 && table.notes.empty()) {
     dialect.lines_above = comment.line;  // Empty lines above the first value may be empty cells.

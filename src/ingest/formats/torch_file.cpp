@@ -14,8 +14,8 @@ constexpr std::string_view kPickleName = "/data.pkl";
 constexpr Bytes kLongestPickle = 256 * kKiB;
 
 Bundle::const_iterator find_pickle(const Bundle& members) {
-  return std::ranges::find_if(members,
-                              [](const auto& member) { return member.first.ends_with(kPickleName); });
+  return std::ranges::find_if(
+      members, [](const auto& member) { return member.first.ends_with(kPickleName); });
 }
 
 std::optional<NpyType> storage_type(const std::string& name) {
@@ -88,13 +88,15 @@ class TorchFile {
     const Shape shape = integers(item(arguments, 2));
     const Shape strides = integers(item(arguments, 3));
     if (strides.size() != shape.size()) fail("a tensor's description is damaged");
-    const bool by_row = is_packed({shape.rbegin(), shape.rend()}, {strides.rbegin(), strides.rend()});
+    const bool by_row =
+        is_packed({shape.rbegin(), shape.rend()}, {strides.rbegin(), strides.rend()});
     if (!by_row && !is_packed(shape, strides)) fail(shown(key) + " is not contiguous");
 
     Input input = data->second;
     input.name = name_ + "/" + key;
     const auto offset = static_cast<Bytes>(item(arguments, 1).integer) * type->bytes;
-    return {input, {.type = *type, .shape = shape, .fortran_order = !by_row, .data_offset = offset}};
+    return {input,
+            {.type = *type, .shape = shape, .fortran_order = !by_row, .data_offset = offset}};
   }
 
   const Bundle* members_;

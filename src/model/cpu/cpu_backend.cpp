@@ -22,10 +22,12 @@ class CpuBackend final : public Backend {
   }
 
   Consumer consumer() const override {
-    return {.fold = fold_ ? &*fold_ : nullptr, .step_memory = [this](const BatchShape& shape) {
-              // The block stays as large as an earlier loader's batches made it.
-return std::max<Bytes>({measure(Purpose::train, shape), measure(Purpose::score, shape), std::span(memory_).size_bytes()});
-            }};
+    return {
+        .fold = fold_ ? &*fold_ : nullptr, .step_memory = [this](const BatchShape& shape) {
+          // The block stays as large as an earlier loader's batches made it.
+          return std::max<Bytes>({measure(Purpose::train, shape), measure(Purpose::score, shape),
+                                  std::span(memory_).size_bytes()});
+        }};
   }
 
   ForwardTensors forward(Batch& batch, Purpose purpose) override {
