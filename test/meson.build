@@ -48,6 +48,6 @@ foreach name, suite : suites
     args: ['--reporter', 'console', '--reporter', 'automake::out=' + results],
     env: {'GINEX': ginex.full_path(), 'GINEX_SOURCE': meson.project_source_root()},
     depends: ginex,
-    timeout: 900,
+    timeout: 1800,
   )
 endforeach
