@@ -295,8 +295,8 @@ void measure(Settings settings) {
                   pool);
   const Schedule schedule({.batch_size = settings.batch_size}, dataset.split(Split::train), {});
   const BatchDescriptor first = schedule.at(0);
-  sampler.sample(schedule, {&first, 1}, [&](const SampledBatch& sample) {
-    time_steps(settings, graph, pool, sample, product_rate);
+  sampler.sample(schedule, {&first, 1}, [&](std::span<const SampledBatch> round) {
+    time_steps(settings, graph, pool, round.front(), product_rate);
   });
 }
 

@@ -47,7 +47,9 @@ class Benchmark {
   void run() {
     ArraySink sink(settings_.scratch);
     TraceWriter writer(sink, settings_.layers);
-    sample(all_lists_, [&](const SampledBatch& batch) { writer.add(batch); });
+    sample(all_lists_, [&](std::span<const SampledBatch> round) {
+      for (const SampledBatch& batch : round) writer.add(batch);
+    });
     const Trace trace = std::move(writer).finish();
     time_sampler(trace);
     time_planner(trace);
@@ -76,7 +78,7 @@ class Benchmark {
   }
 
   void time_sampler(const Trace& trace) {
-    const auto ignore = [](const SampledBatch& /*batch*/) {};
+    const auto ignore = [](std::span<const SampledBatch> /*round*/) {};
     Comparison comparison("Sampling", settings_.batches, "batches/s");
     comparison.time("plain draws, last hop alone", [&] {
       pool_.run(trace.size(), [&](std::size_t batch) { draw_only(trace, batch); });

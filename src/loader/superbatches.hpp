@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "division.hpp"
-#include "ginex/sample/round_sampler.hpp"
+#include "ginex/sample/sampler.hpp"
 #include "ginex/sample/trace.hpp"
 
 namespace ginex {
@@ -83,7 +83,7 @@ class Superbatches {
   std::vector<StagedTrace> staged_;
   std::map<BatchDescriptor, StagedBatch> staged_batches_;
   NeighborCache lists_;
-  RoundSampler sampler_;
+  Sampler sampler_;
   std::atomic<bool> cancelled_ = false;
 };
 

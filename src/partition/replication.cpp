@@ -60,9 +60,11 @@ class UseCounter {
     const Bytes memory = budget_.free() - list_bytes_;
     try {
       Sampler(graph_, lists_, {sampling, options_.engine, options_.scratch, memory}, pool_)
-          .sample(schedule, batches, [&](const SampledBatch& batch) {
-            for (const Row row : batch.input.rows) uses[row] += 1;
-            progress.advance();
+          .sample(schedule, batches, [&](std::span<const SampledBatch> round) {
+            for (const SampledBatch& batch : round) {
+              for (const Row row : batch.input.rows) uses[row] += 1;
+            }
+            progress.advance(round.size());
           });
     } catch (const SamplerOverflow& overflow) {
       budget_.refuse({{"sampling a batch", overflow.needed}},

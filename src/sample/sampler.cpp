@@ -8,7 +8,6 @@
 #include "ginex/base/error.hpp"
 #include "ginex/base/interrupt.hpp"
 #include "ginex/base/size.hpp"
-#include "ginex/sample/round_sampler.hpp"
 #include "list_reader.hpp"
 
 namespace ginex {
@@ -30,7 +29,7 @@ Bytes memory_that_leaves(const Graph& graph, Bytes bytes) {
 
 }  // namespace
 
-class RoundSampler::State {
+class Sampler::State {
  public:
   State(const Graph& graph, const NeighborCache& cache, SamplerOptions options, WorkerPool& pool)
       : graph_(graph),
@@ -142,27 +141,16 @@ class RoundSampler::State {
   Bytes space_bytes_ = 0;  ///< No space is larger.
 };
 
-RoundSampler::RoundSampler(const Graph& graph, const NeighborCache& cache, SamplerOptions options,
-                           WorkerPool& pool)
-    : state_(std::make_unique<State>(graph, cache, std::move(options), pool)) {}
-
-RoundSampler::~RoundSampler() = default;
-
-Bytes RoundSampler::sample(const Schedule& schedule, std::span<const BatchDescriptor> batches,
-                           const Sink& sink) {
-  return state_->sample(schedule, batches, sink);
-}
-
-class Sampler::State : public RoundSampler {
- public:
-  using RoundSampler::RoundSampler;
-};
-
 Sampler::Sampler(const Graph& graph, const NeighborCache& cache, SamplerOptions options,
                  WorkerPool& pool)
     : state_(std::make_unique<State>(graph, cache, std::move(options), pool)) {}
 
 Sampler::~Sampler() = default;
+
+Bytes Sampler::sample(const Schedule& schedule, std::span<const BatchDescriptor> batches,
+                      const Sink& sink) {
+  return state_->sample(schedule, batches, sink);
+}
 
 Bytes Sampler::memory_needed(const Graph& graph, const BatchShape& shape) {
   std::uint64_t words = 2 * shape.targets.front();
@@ -173,13 +161,6 @@ Bytes Sampler::memory_needed(const Graph& graph, const BatchShape& shape) {
   }
   return memory_that_leaves(graph,
                             words * sizeof(std::uint32_t) + space + ListReader::kBytesPerBatch);
-}
-
-Bytes Sampler::sample(const Schedule& schedule, std::span<const BatchDescriptor> batches,
-                      const Sink& sink) {
-  return state_->sample(schedule, batches, [&](std::span<const SampledBatch> round) {
-    for (const SampledBatch& batch : round) sink(batch);
-  });
 }
 
 }  // namespace ginex

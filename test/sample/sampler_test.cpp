@@ -68,7 +68,9 @@ struct Fixture {
     for (std::uint64_t at = 0; at < schedule.size(); ++at) batches.push_back(schedule.at(at));
     ArraySink sink(temp.path());
     TraceWriter writer(sink, fanouts.size());
-    sampler.sample(schedule, batches, [&](const SampledBatch& batch) { writer.add(batch); });
+    sampler.sample(schedule, batches, [&](std::span<const SampledBatch> round) {
+      for (const SampledBatch& batch : round) writer.add(batch);
+    });
     return std::move(writer).finish();
   }
 

@@ -38,10 +38,11 @@ class Sampler {
   /// Enough for batches within this shape, one at a time.
   static Bytes memory_needed(const Graph& graph, const BatchShape& shape);
 
-  using Sink = std::function<void(const SampledBatch&)>;
+  using Sink = std::function<void(std::span<const SampledBatch>)>;
 
-  /// Calls `sink` on this thread for each batch in order; the view lasts for that call. Returns the
-  /// bytes read. One call at a time.
+  /// Calls `sink` on this thread with the batches in order, as many together as the workers have
+  /// completed side by side. The views last for that call. Returns the bytes read. One call at a
+  /// time.
   Bytes sample(const Schedule& schedule, std::span<const BatchDescriptor> batches,
                const Sink& sink);
 
