@@ -20,6 +20,7 @@ struct Summary {
   Bytes memory = 0;
   std::string device;
   Row device_rows = 0;
+  Config config;  ///< Tells which settings were the user's.
 };
 
 nlohmann::ordered_json scores_json(const Scores& scores);
