@@ -42,6 +42,8 @@ void catch_stop_signals() {
   action.sa_flags = SA_RESTART;
   ::sigaction(SIGINT, &action, nullptr);
   ::sigaction(SIGTERM, &action, nullptr);
+  // A write past `ulimit -f` then fails like any other, and does not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 int stop_signal() { return recorded_signal.load(std::memory_order_relaxed); }

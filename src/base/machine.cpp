@@ -4,12 +4,14 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
-#include <limits>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "cgroups.hpp"
 
 namespace ginex {
 namespace {
@@ -24,50 +26,40 @@ std::vector<std::uint64_t> leading_numbers(const fs::path& path) {
   return numbers;
 }
 
-/// A line such as "VmHWM:  1234 kB".
-std::optional<Bytes> kibibyte_field(const fs::path& path, const std::string& name) {
+/// The number on the line that starts with `name`, as in "VmHWM:  1234 kB".
+std::optional<std::uint64_t> number_after(const fs::path& path, const std::string& name) {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(name + ":")) return std::stoull(line.substr(name.size() + 1)) * kKiB;
+    if (line.starts_with(name)) return std::strtoull(&line[name.size()], nullptr, 10);
   }
   return {};
 }
 
-/// This process's cgroup and its ancestors, in v2 and in the v1 hierarchy of `controller`.
-std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& controller) {
-  std::vector<fs::path> folders;
-  std::ifstream file(root / "proc/self/cgroup");
-  for (std::string id, controllers, group; std::getline(file, id, ':') &&
-                                           std::getline(file, controllers, ':') &&
-                                           std::getline(file, group);) {
-    fs::path folder = root / "sys/fs/cgroup";
-    if (!controllers.empty()) {
-      if (("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
-      folder /= controllers;
-    }
-    folders.push_back(folder);
-    for (const fs::path& name : fs::path(group).relative_path()) folders.push_back(folder /= name);
-  }
-  return folders;
+unsigned cpus_in_affinity_mask() {
+  // One set holds 1,024 CPUs, and the call refuses a mask that is shorter than the kernel's.
+  std::array<cpu_set_t, 16> mask{};
+  return ::sched_getaffinity(0, sizeof mask, mask.data()) == 0
+             ? CPU_COUNT_S(sizeof mask, mask.data())
+             : std::thread::hardware_concurrency();
 }
 
 }  // namespace
 
 Bytes automatic_memory(const fs::path& root) {
-  Bytes least = kibibyte_field(root / "proc/meminfo", "MemAvailable").value_or(2 * kGiB);
+  Bytes least = number_after(root / "proc/meminfo", "MemAvailable:").value_or(2 * kMiB) * kKiB;
   for (const fs::path& folder : cgroup_folders(root, "memory")) {
     for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
       for (const Bytes limit : leading_numbers(folder / name)) least = std::min(least, limit);
     }
+    // In v1 this covers the ancestors that a container cannot see.
+    least = std::min(
+        least, number_after(folder / "memory.stat", "hierarchical_memory_limit").value_or(least));
   }
   return least / 5 * 4;
 }
 
 unsigned automatic_threads(const fs::path& root) {
-  cpu_set_t mask;
-  std::uint64_t threads = ::sched_getaffinity(0, sizeof mask, &mask) == 0
-                              ? CPU_COUNT(&mask)
-                              : std::thread::hardware_concurrency();
+  std::uint64_t threads = cpus_in_affinity_mask();
   for (const fs::path& folder : cgroup_folders(root, "cpu")) {
     std::vector<std::uint64_t> quota_and_period = leading_numbers(folder / "cpu.max");
     for (const char* name : {"cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
@@ -82,7 +74,9 @@ unsigned automatic_threads(const fs::path& root) {
   return static_cast<unsigned>(std::max<std::uint64_t>(threads, 1));
 }
 
-Bytes peak_resident_memory() { return kibibyte_field("/proc/self/status", "VmHWM").value_or(0); }
+Bytes peak_resident_memory() {
+  return number_after("/proc/self/status", "VmHWM:").value_or(0) * kKiB;
+}
 
 void keep_heap_tight() {
   // Setting the threshold also stops glibc from raising it, up to 32 MiB, as blocks are freed.

@@ -4,6 +4,7 @@ base = declare_dependency(
   link_with: static_library(
     'base',
     'buffer.cpp',
+    'cgroups.cpp',
     'error.cpp',
     'interrupt.cpp',
     'log.cpp',

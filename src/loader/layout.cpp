@@ -53,8 +53,11 @@ BatchShape with_headroom(std::span<const TracedBatch> batches, const BatchShape&
 Bytes pack_allowance(const LoaderOptions& options) {
   if (options.scratch_size) return *options.scratch_size;
   std::filesystem::path folder = std::filesystem::absolute(options.scratch);
-  while (!std::filesystem::exists(folder)) folder = folder.parent_path();
-  return std::filesystem::space(folder).available / 2;
+  // The nearest folder that exists, of which another process may remove one at any moment.
+  for (std::error_code absent;; folder = folder.parent_path()) {
+    const Bytes available = std::filesystem::space(folder, absent).available;
+    if (!absent || !folder.has_relative_path()) return absent ? 0 : available / 2;
+  }
 }
 
 /// The memory that each layout takes, for one request and shape.

@@ -81,29 +81,31 @@ PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep k
   std::vector<std::string> states = {fingerprint_of(state_)};
   for (const TracedBatch& batch : batches)
     states.push_back(prints_.extended(states.back(), batch.descriptor()));
-  // A staged plan that ends early saves a run some work, but is not the plan to stage.
-  const std::size_t shortest = keep == Keep::yes ? batches.size() : 1;
   std::size_t count = batches.size();
-  while (count >= shortest && !staged_.contains(folder_of(states[count]))) --count;
-  const bool is_staged = count >= shortest;
+  std::unique_ptr<ArtifactWriter> artifact;
+  if (keep == Keep::yes) {
+    artifact = ArtifactWriter::unless_written(folder_of(states[count]), "plan");
+  } else {
+    // A staged plan that ends early still saves a run some work.
+    while (count > 0 && !staged_.contains(folder_of(states[count]))) --count;
+  }
+  const bool is_staged = count > 0 && !artifact;
   if (is_staged) batches = batches.first(count);
   state_ = states[batches.size()];
 
   PlannedBatches planned{.batches = {batches.begin(), batches.end()}};
-  if (is_staged || keep == Keep::yes) planned.folder = folder_of(state_);
+  if (is_staged || artifact) planned.folder = folder_of(state_);
   if (is_staged) {
     note_once(
         fmt::format("Taking over the plans staged in {}.", request_.options.scratch.string()));
-    const Artifact artifact = Artifact::open(planned.folder, "plan");
-    artifact.verify();
-    planned.plan = std::make_shared<Plan>(artifact);
+    const Artifact staged = Artifact::open(planned.folder, "plan");
+    staged.verify();
+    planned.plan = std::make_shared<Plan>(staged);
     planner_.follow(*planned.plan, accesses_of(batches));
-    state_ = state_after(state_, artifact.files());
+    state_ = state_after(state_, staged.files());
     return planned;
   }
 
-  std::optional<ArtifactWriter> artifact;
-  if (keep == Keep::yes) artifact.emplace(planned.folder, "plan", Overwrite::no);
   ArraySink sink = artifact ? ArraySink(*artifact) : ArraySink(request_.options.scratch);
   const Bytes written_before = planner_.bytes_written();
   planned.plan = std::make_shared<Plan>(planner_.plan(accesses_of(batches), sink));

@@ -10,6 +10,7 @@
 #include "ginex/base/bounded_queue.hpp"
 #include "ginex/base/log.hpp"
 #include "ginex/base/stopwatch.hpp"
+#include "ginex/storage/folder.hpp"
 
 namespace ginex {
 
@@ -36,12 +37,10 @@ std::string BatchFingerprints::extended(const std::string& sequence,
 }
 
 std::vector<fs::path> staged_folders(const LoadRequest& request, const std::string& prefix) {
-  std::vector<fs::path> folders;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(request.options.scratch, absent)) {
-    if (entry.path().filename().string().starts_with(prefix)) folders.push_back(entry.path());
-  }
-  std::ranges::sort(folders);
+  std::vector<fs::path> folders = entries_of(request.options.scratch);
+  std::erase_if(folders, [&](const fs::path& folder) {
+    return !folder.filename().string().starts_with(prefix);
+  });
   return folders;
 }
 
@@ -69,6 +68,9 @@ Superbatches::Superbatches(const LoadRequest& request, const Division& division)
                 .scratch = request.options.scratch,
                 .memory = division.sampler_bytes},
                request.pool) {
+  for (const char* prefix : {"trace-", "plan-"}) {
+    ArtifactWriter::remove_abandoned(request.options.scratch, prefix);
+  }
   for (const fs::path& folder : staged_folders(request, folder_prefix())) add_staged(folder, false);
 }
 
@@ -128,17 +130,21 @@ fs::path Superbatches::stage(std::span<const BatchDescriptor> batches, LoadCosts
   std::string fingerprint;
   for (const BatchDescriptor& batch : batches) fingerprint = prints_.extended(fingerprint, batch);
   fs::path folder = request_.options.scratch / (folder_prefix() + fingerprint);
-  if (Artifact::exists(folder)) return folder;
+  const auto artifact = ArtifactWriter::unless_written(folder, "trace");
+  if (!artifact) {
+    const auto is_known = [&](const StagedTrace& one) { return one.artifact.folder() == folder; };
+    if (std::ranges::none_of(staged_, is_known)) add_staged(folder, false);
+    return folder;
+  }
 
-  ArtifactWriter artifact(folder, "trace", Overwrite::no);
-  ArraySink sink(artifact);
+  ArraySink sink(*artifact);
   sample(batches, sink, costs);
-  artifact.commit(fingerprint, {{"batches", batches.size()},
-                                {"first_epoch", batches.front().epoch},
-                                {"seed", request_.schedule.options().seed},
-                                {"batch_size", request_.schedule.options().batch_size},
-                                {"fanouts", request_.options.fanouts},
-                                {"scoring", prints_.of(Purpose::score)}});
+  artifact->commit(fingerprint, {{"batches", batches.size()},
+                                 {"first_epoch", batches.front().epoch},
+                                 {"seed", request_.schedule.options().seed},
+                                 {"batch_size", request_.schedule.options().batch_size},
+                                 {"fanouts", request_.options.fanouts},
+                                 {"scoring", prints_.of(Purpose::score)}});
   add_staged(folder, true);
   return folder;
 }

@@ -2,19 +2,11 @@
 #include <fmt/format.h>
 
 #include "ginex/base/log.hpp"
+#include "ginex/run/csv_text.hpp"
 #include "table_writer.hpp"
 
 namespace ginex {
 namespace {
-
-/// Whether a spreadsheet would run it. A signed number is only a number.
-bool looks_like_formula(std::string_view text) {
-  if (text.empty()) return false;
-  if (text.front() == '+' || text.front() == '-') {
-    return text.find_first_not_of("0123456789.", 1) != std::string_view::npos;
-  }
-  return std::string_view("=@\t\r").find(text.front()) != std::string_view::npos;
-}
 
 class CsvWriter final : public TableWriter {
  public:
@@ -54,19 +46,12 @@ class CsvWriter final : public TableWriter {
   }
 
   void put_text(std::string_view text) {
-    const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
-    if (quoted) put("\"");
-    if (looks_like_formula(text)) {
+    if (runs_as_formula(text)) {
       note_once(
           "Ids or class names that a spreadsheet would run as formulas are written after a '. A "
           ".parquet file keeps them as they are.");
-      put("'");
     }
-    for (const char letter : text) {
-      if (letter == '"') put("\"");
-      text_.push_back(letter);
-    }
-    if (quoted) put("\"");
+    append_csv_text(text_, text);
   }
 
   void flush() {

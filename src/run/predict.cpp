@@ -103,6 +103,8 @@ PredictSummary predict(const PredictOptions& options) {
       .width = options.embeddings ? pipeline.learner().embedding_width() : run.model.outputs,
       .rows = request.size()};
   const auto file = PredictionFile::create(options.out, layout, run.dataset);
+  // Another process may have finished the same file before this one had claimed it.
+  check_may_write(options);
   AskedOrder order(std::move(request).rows(), run.dataset.info().nodes, layout.width, *file,
                    run.config.io.scratch);
   const bool judged = run.can_be_judged();

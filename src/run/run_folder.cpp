@@ -10,6 +10,7 @@
 #include "ginex/base/interrupt.hpp"
 #include "ginex/run/run_record.hpp"
 #include "ginex/storage/artifact.hpp"
+#include "ginex/storage/folder.hpp"
 
 namespace ginex {
 namespace {
@@ -22,13 +23,12 @@ File lock_folder(const fs::path& path) {
   if (fs::exists(path) && !fs::is_directory(path)) {
     throw UsageError(R"({}: it is a file. Set "output" to a folder.)", path.string());
   }
-  make_folders(path);
-  File lock = File::open_folder(path);
-  if (!lock.try_lock() || !fs::exists(path)) {
+  std::optional<File> lock = File::claim_folder(path);
+  if (!lock) {
     throw UsageError(R"({}: another process is training there. Wait, or set another "output".)",
                      path.string());
   }
-  return lock;
+  return std::move(*lock);
 }
 
 std::optional<std::uint64_t> serial_in(std::string_view name) {
@@ -39,30 +39,13 @@ std::optional<std::uint64_t> serial_in(std::string_view name) {
   return whole ? std::optional(serial) : std::nullopt;
 }
 
-/// Where a checkpoint lies while it is written or removed.
-fs::path partial_name(const fs::path& checkpoint) {
-  return checkpoint.parent_path() / ("." + checkpoint.filename().string() + ".partial");
-}
-
-bool is_partial(std::string_view name) {
-  return name.starts_with('.') && name.ends_with(".partial") &&
-         serial_in(name.substr(1, kSerialDigits));
-}
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  if (!fs::is_directory(folder)) return {};
-  std::vector<fs::path> entries(fs::directory_iterator(folder), {});
-  std::ranges::sort(entries);
-  return entries;
-}
-
 /// Oldest first, and each by way of another name, so that a kill leaves the newest whole or none.
 void remove_checkpoints(const fs::path& folder, std::optional<std::uint64_t> kept) {
   for (const fs::path& entry : entries_of(folder)) {
-    const std::string name = entry.filename().string();
-    if (is_partial(name)) fs::remove_all(entry);
-    if (const auto serial = serial_in(name); serial && serial != kept) {
-      fs::rename(entry, partial_name(entry));
+    if (is_partial_name(entry) && serial_in(entry.stem().string().substr(1))) fs::remove_all(entry);
+    if (const auto serial = serial_in(entry.filename().string()); serial && serial != kept) {
+      rename_path(entry, partial_name(entry));
+      sync_name(entry);
       fs::remove_all(partial_name(entry));
     }
   }
@@ -96,7 +79,7 @@ RunFolder::~RunFolder() {
     }
     remove_if_empty(path_ / "scratch");
     if (!existed_) remove_if_empty(path_);
-  } catch (const fs::filesystem_error&) {
+  } catch (const std::runtime_error&) {
     return;  // What is left holds no results, so the next run replaces it.
   }
 }
@@ -114,12 +97,14 @@ void RunFolder::begin(std::string_view record, std::string_view config) {
   write_file(path_ / kConfigName, config);
 }
 
+// The checkpoints go first, since resuming from one needs the best model too.
 void RunFolder::remove_results() const {
-  for (const std::string_view name : {kSummaryName, kModelName, kMetricsName}) {
-    fs::remove(path_ / name);
-  }
   remove_checkpoints(path_ / kCheckpointsName, std::nullopt);
   remove_if_empty(path_ / kCheckpointsName);
+  for (const std::string_view name : {kSummaryName, kMetricsName, kModelName}) {
+    fs::remove(path_ / name);
+    fs::remove(partial_name(path_ / name));
+  }
 }
 
 std::optional<std::uint64_t> RunFolder::latest_serial() const {

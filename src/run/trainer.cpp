@@ -42,10 +42,16 @@ void Trainer::resume() {
 
   begun_ = true;
   if (folder_ == nullptr) return;
+  folder_->remove_older_checkpoints();
   std::filesystem::remove(*folder_ / kSummaryName);
   write_file(*folder_ / kRunRecordName, format_record(record_of(job_)));
   write_file(*folder_ / kConfigName, format_config(job_.config()));
   if (history_.current.batches == 0) publish();
+}
+
+void Trainer::begin() {
+  folder_->begin(format_record(record_of(job_)), format_config(job_.config()));
+  begun_ = true;
 }
 
 bool Trainer::is_finished() const {
@@ -102,9 +108,7 @@ int Trainer::step(Loader& loader) {
   Stopwatch clock;
   Batch& batch = *loader.next();
   const double waited = clock.seconds();
-  if (!std::exchange(begun_, true) && folder_ != nullptr) {
-    folder_->begin(format_record(record_of(job_)), format_config(job_.config()));
-  }
+  if (!begun_ && folder_ != nullptr && !folder_->has_results()) begin();
 
   EpochRecord& epoch = history_.current;
   const std::uint64_t per_epoch = job_.schedule().batches(Purpose::train);
@@ -188,6 +192,7 @@ void Trainer::save() {
   const auto is_finite = [](float weight) { return std::isfinite(weight); };
   if (!std::ranges::all_of(learner_.weights(), is_finite)) throw_diverged("a weight");
   if (folder_ == nullptr) return;
+  if (!begun_) begin();
   history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
   save_checkpoint(*folder_, learner_, history_);
   unsaved_ = false;
@@ -227,7 +232,8 @@ Summary Trainer::test() {
           .threads = job_.config().threads.value(),
           .memory = job_.config().memory.value(),
           .device = learner_.device().name(),
-          .device_rows = held != nullptr ? held->count() : 0};
+          .device_rows = held != nullptr ? held->count() : 0,
+          .config = job_.config()};
 }
 
 }  // namespace ginex

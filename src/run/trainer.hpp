@@ -23,13 +23,15 @@ class Trainer {
   void resume();
 
   /// Trains to the last epoch, or until patience runs out. A fresh run takes over the folder only
-  /// once its first batch has arrived. A stop signal leaves a checkpoint.
+  /// once its first batch has arrived, and replaces an earlier run only once it has a checkpoint to
+  /// write. A stop signal leaves a checkpoint.
   void fit();
 
   /// Loads the best epoch's weights, and scores the test nodes.
   Summary test();
 
  private:
+  void begin();
   bool is_finished() const;
   void train_epoch(Loader& loader);
 

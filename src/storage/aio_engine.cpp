@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <system_error>
+#include <utility>
 
+#include "ginex/base/log.hpp"
 #include "ginex/storage/system_calls.hpp"
 #include "read_engine.hpp"
 
@@ -16,20 +19,28 @@ constexpr std::size_t kSubmittedTogether = 128;
 class AioEngine final : public ReadEngine {
  public:
   explicit AioEngine(io_context_t context) : context_(context) {}
-  ~AioEngine() override { ::io_destroy(context_); }
+  ~AioEngine() override { close(); }
   AioEngine(const AioEngine&) = delete;
   AioEngine& operator=(const AioEngine&) = delete;
 
   void start(ReadGroup& group) override {
     group.pending = group.requests.size();
-    for (std::span<ReadRequest> left = group.requests; !left.empty();) {
-      if (in_flight_ == kDepth) reap();
-      left = left.subspan(submit(left));
+    for (std::span<ReadRequest> left = group.requests; !left.empty() && context_ != nullptr;) {
+      if (in_flight_ == kDepth) {
+        reap();
+      } else {
+        left = left.subspan(submit(left));
+      }
     }
   }
 
   void wait(ReadGroup& group) override {
-    while (group.pending > 0) reap();
+    while (group.pending > 0 && context_ != nullptr) reap();
+    if (group.pending == 0) return;
+    // There is no telling which of them the lost context had done.
+    group.pending = group.requests.size();
+    group.delivered = 0;
+    for (const ReadRequest& request : group.requests) complete(request, -ECANCELED);
   }
 
  private:
@@ -53,12 +64,23 @@ class AioEngine final : public ReadEngine {
   }
 
   void reap() {
-    // It can fail only by being interrupted, since the context and the buffer are ours.
-    const int count = std::max(system_calls().io_getevents(context_, events_), 0);
+    const int count = system_calls().io_getevents(context_, events_);
+    if (count == -EINTR) return;
+    if (count < 0) {
+      note_once("Asynchronous I/O has failed (" + std::generic_category().message(-count) +
+                "), so reads go on one at a time. Setting io.engine to \"pread\" is faster.");
+      close();
+      return;
+    }
     in_flight_ -= count;
     for (const io_event& event : std::span(events_).first(count)) {
       complete(*static_cast<ReadRequest*>(event.data), static_cast<std::int64_t>(event.res));
     }
+  }
+
+  /// Returns once no read is in flight.
+  void close() {
+    if (context_ != nullptr) system_calls().io_destroy(std::exchange(context_, nullptr));
   }
 
   static void complete(const ReadRequest& request, std::int64_t result) {

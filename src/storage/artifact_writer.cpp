@@ -1,9 +1,16 @@
+#include <fmt/format.h>
+
+#include <chrono>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/interrupt.hpp"
+#include "ginex/base/log.hpp"
 #include "ginex/storage/artifact.hpp"
+#include "ginex/storage/folder.hpp"
+#include "io_error.hpp"
 #include "manifest.hpp"
 
 namespace ginex {
@@ -17,12 +24,9 @@ fs::path resolved(const fs::path& folder) {
   return path.has_filename() ? path : path.parent_path();
 }
 
-fs::path beside(const fs::path& folder, const std::string& suffix) {
-  return folder.parent_path() / ("." + folder.filename().string() + suffix);
-}
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  return {fs::directory_iterator(folder), fs::directory_iterator()};
+/// Where an artifact waits during its replacement, on a file system that cannot swap two names.
+fs::path replaced_name(const fs::path& folder) {
+  return partial_name(folder).replace_extension(".replaced");
 }
 
 /// What a manifest says, or nothing where it is damaged: such an artifact can still be replaced.
@@ -34,28 +38,50 @@ Manifest manifest_or_blank(const fs::path& folder) {
   }
 }
 
-/// Deletes what ginex wrote in a replaced artifact, and moves the rest to its successor.
-void retire(const fs::path& replaced, const fs::path& successor) {
+/// Deletes the files that a replaced artifact lists, and moves the user's to its successor. Its
+/// manifest stays, so that after a kill this can be done again.
+void hand_over(const fs::path& replaced, const fs::path& successor) {
   for (const auto& [name, record] : manifest_or_blank(replaced).files) fs::remove(replaced / name);
   const std::vector<fs::directory_entry> left(fs::recursive_directory_iterator(replaced), {});
   for (const fs::directory_entry& entry : left) {
-    const fs::path kept = successor / entry.path().lexically_relative(replaced);
-    if ((entry.is_directory() && !entry.is_symlink()) || fs::exists(kept)) continue;
-    make_folders(kept.parent_path());
-    fs::rename(entry.path(), kept);
+    const fs::path name = entry.path().lexically_relative(replaced);
+    const bool is_folder = entry.is_directory() && !entry.is_symlink();
+    if (is_folder || name == kManifestName || fs::exists(successor / name)) continue;
+    make_folders((successor / name).parent_path());
+    rename_path(entry.path(), successor / name);
   }
-  fs::remove_all(replaced);
 }
 
-/// Undoes or completes a replacement that stopped between its steps.
-void settle_replacement(const fs::path& folder) {
-  const fs::path replaced = beside(folder, ".replaced");
-  if (!fs::exists(replaced)) return;
-  if (fs::exists(folder)) {
-    retire(replaced, folder);
-  } else {
-    fs::rename(replaced, folder);
+/// Undoes or completes what a writer that was killed, or failed, had begun.
+void recover(const fs::path& folder) {
+  const fs::path replaced = replaced_name(folder);
+  if (fs::exists(replaced)) {
+    const std::optional<File> lock = File::claim_folder(replaced);
+    if (!lock) throw_in_use(folder);
+    if (fs::exists(folder)) {
+      hand_over(replaced, folder);
+      fs::remove_all(replaced);
+    } else {
+      rename_path(replaced, folder);
+    }
   }
+  const fs::path staging = partial_name(folder);
+  if (fs::exists(staging / kManifestName) && fs::exists(folder)) hand_over(staging, folder);
+  for (const fs::path& left_over : entries_of(staging)) fs::remove_all(left_over);
+}
+
+/// Gives `staging` the name of `folder`, and returns where the latter's files now lie.
+fs::path swap_in(const fs::path& staging, const fs::path& folder) {
+  if (exchange_paths(staging, folder)) return staging;
+  fs::path replaced = replaced_name(folder);
+  rename_path(folder, replaced);
+  try {
+    rename_path(staging, folder);
+  } catch (const Error&) {
+    rename_path(replaced, folder);
+    throw;
+  }
+  return replaced;
 }
 
 void check_may_write(const fs::path& folder, const std::string& kind, Overwrite overwrite) {
@@ -71,28 +97,25 @@ void check_may_write(const fs::path& folder, const std::string& kind, Overwrite 
   }
 }
 
-File lock_staging(const fs::path& staging, const fs::path& folder) {
-  make_folders(staging);
-  File lock = File::open_folder(staging);
-  // The second test catches a writer that finished, and so moved the folder, just now.
-  if (!lock.try_lock() || !fs::exists(staging)) {
-    throw UsageError(
-        "{}: another process is writing it. Wait for that one, or choose another name.",
-        folder.string());
-  }
-  return lock;
+File lock_staging(const fs::path& folder) {
+  std::optional<File> lock = File::claim_folder(partial_name(resolved(folder)));
+  if (!lock) throw_in_use(folder);
+  return std::move(*lock);
 }
 
 }  // namespace
 
 ArtifactWriter::ArtifactWriter(const fs::path& folder, std::string kind, Overwrite overwrite)
+    : ArtifactWriter(folder, std::move(kind), overwrite, lock_staging(folder)) {}
+
+ArtifactWriter::ArtifactWriter(const fs::path& folder, std::string kind, Overwrite overwrite,
+                               File lock)
     : folder_(resolved(folder)),
-      staging_(beside(folder_, ".partial")),
+      staging_(lock.path()),
       kind_(std::move(kind)),
-      lock_(lock_staging(staging_, folder)) {
+      lock_(std::move(lock)) {
   try {
-    for (const fs::path& left_over : entries_of(staging_)) fs::remove_all(left_over);
-    settle_replacement(folder_);
+    recover(folder_);
     check_may_write(folder, kind_, overwrite);
   } catch (...) {
     std::error_code ignored;
@@ -101,9 +124,39 @@ ArtifactWriter::ArtifactWriter(const fs::path& folder, std::string kind, Overwri
   }
 }
 
+std::unique_ptr<ArtifactWriter> ArtifactWriter::unless_written(const fs::path& folder,
+                                                               std::string kind) {
+  using namespace std::chrono_literals;
+  while (!Artifact::exists(folder)) {
+    if (std::optional<File> lock = File::claim_folder(partial_name(resolved(folder)))) {
+      if (!Artifact::exists(folder)) {
+        return std::unique_ptr<ArtifactWriter>(
+            new ArtifactWriter(folder, std::move(kind), Overwrite::no, std::move(*lock)));
+      }
+      fs::remove_all(lock->path());
+    } else {
+      note_once(fmt::format("Another process is writing the same {}s to {}, so this one waits.",
+                            kind, folder.parent_path().string()));
+      std::this_thread::sleep_for(10ms);
+      throw_if_interrupted();
+    }
+  }
+  return nullptr;
+}
+
+void ArtifactWriter::remove_abandoned(const fs::path& parent, const std::string& prefix) {
+  for (const fs::path& entry : entries_of(parent)) {
+    if (!is_partial_name(entry) || !entry.filename().string().starts_with("." + prefix)) continue;
+    // In a shared folder it may be another user's, and out of reach.
+    std::error_code ignored;
+    if (::access(entry.c_str(), R_OK | W_OK) != 0 || !fs::is_directory(entry, ignored)) continue;
+    if (const std::optional<File> lock = File::claim_folder(entry)) fs::remove_all(entry, ignored);
+  }
+}
+
 ArtifactWriter::~ArtifactWriter() {
   std::error_code ignored;
-  if (!committed_) fs::remove_all(staging_, ignored);
+  if (!committed_ && lock_.is_at(staging_)) fs::remove_all(staging_, ignored);
 }
 
 ArrayWriter ArtifactWriter::start_array(const std::string& name, NpyType type, Shape inner) {
@@ -125,6 +178,10 @@ void ArtifactWriter::add_file(const std::string& name) {
 }
 
 void ArtifactWriter::commit(const std::string& fingerprint, const nlohmann::json& details) {
+  if (!lock_.is_at(staging_)) {
+    throw RunError("{}: it was removed while it was being written. Run the command again.",
+                   staging_.string());
+  }
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staging_)) {
     if (entry.is_directory()) File::open_folder(entry.path()).sync();
   }
@@ -133,15 +190,19 @@ void ArtifactWriter::commit(const std::string& fingerprint, const nlohmann::json
   write_file(staging_ / kManifestName, encode_manifest(manifest));
 
   const Uninterruptible to_the_end;
-  try {
-    if (fs::exists(folder_)) rename_durably(folder_, beside(folder_, ".replaced"));
-    rename_durably(staging_, folder_);
-  } catch (const Error&) {
-    settle_replacement(folder_);
-    throw;
+  if (!fs::exists(folder_)) {
+    rename_path(staging_, folder_);
+    committed_ = true;
+    sync_name(folder_);
+    return;
   }
+  // The lock moves with the earlier artifact, and keeps the next writer from clearing it too.
+  const std::optional<File> lock = File::claim_folder(folder_);
+  const fs::path replaced = swap_in(staging_, folder_);
   committed_ = true;
-  settle_replacement(folder_);
+  sync_name(folder_);
+  hand_over(replaced, folder_);
+  fs::remove_all(replaced);
 }
 
 }  // namespace ginex

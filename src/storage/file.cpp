@@ -8,30 +8,25 @@
 
 #include <atomic>
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/interrupt.hpp"
 #include "ginex/base/log.hpp"
 #include "ginex/base/size.hpp"
+#include "ginex/storage/folder.hpp"
 #include "ginex/storage/system_calls.hpp"
+#include "io_error.hpp"
 
 namespace ginex {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Repeats a call while it fails for a reason that passes.
-template <class Call>
-auto retrying(const Call& call) {
-  constexpr int kMostTries = 1000;
-  auto result = call();
-  for (int tries = 1; tries < kMostTries && (result == -EINTR || result == -EAGAIN); ++tries) {
-    if (result == -EAGAIN) ::usleep(1000);
-    result = call();
-  }
-  return result;
+constexpr std::string_view kScratchPrefix = ".scratch-";
+
+void note_no_direct_io() {
+  note_once("A file system in use has no direct I/O, so its files go through the page cache.");
 }
 
 int open_descriptor(const fs::path& path, int flags, Access access) {
@@ -41,35 +36,36 @@ int open_descriptor(const fs::path& path, int flags, Access access) {
   if (access == Access::direct) {
     const int descriptor = open_with(flags | O_DIRECT);
     if (descriptor != -EINVAL) return descriptor;
-    note_once("A file system in use has no direct I/O, so its files go through the page cache.");
+    note_no_direct_io();
   }
   return open_with(flags);
 }
 
-std::string_view remedy_for(int error_number) {
-  switch (error_number) {
-    case ENOSPC:
-    case EDQUOT:
-      return " Free some space there, or choose a folder on another disk.";
-    case EACCES:
-    case EPERM:
-    case EROFS:
-      return " Check the permissions, or choose another folder.";
-    case ENOENT:
-    case ENOTDIR:
-      return " Check the path.";
-    case EIO:
-      return " The disk may be failing; see the system's log.";
-    case EMFILE:
-      return " Raise the limit on open files (ulimit -n).";
-    default:
-      return "";
+/// Another process may remove a shared folder whenever it is empty, so it is made for each try.
+template <class Open>
+int open_in(const fs::path& folder, const Open& open) {
+  constexpr int kMostTries = 100;
+  int descriptor = -ENOENT;
+  for (int tries = 0; tries < kMostTries && descriptor == -ENOENT; ++tries) {
+    make_folders(folder);
+    descriptor = open();
   }
+  return descriptor;
 }
 
-std::string failure_text(const fs::path& path, std::string_view action, int error_number) {
-  return fmt::format("{}: cannot {}: {}.{}", path.string(), action,
-                     std::generic_category().message(error_number), remedy_for(error_number));
+/// For a file system without O_TMPFILE: the file has a name, for a moment. So any such name can go,
+/// whether its process was killed or still runs.
+int open_and_unlink(const fs::path& folder, Access access) {
+  // The clock tells apart processes of one number on hosts that share the folder.
+  static std::atomic<std::uint64_t> serial =
+      fs::file_time_type::clock::now().time_since_epoch().count();
+  const fs::path path = folder / fmt::format("{}{}-{:x}", kScratchPrefix, ::getpid(), serial++);
+  const int descriptor = open_descriptor(path, O_RDWR | O_CREAT | O_TRUNC, access);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(kScratchPrefix)) fs::remove(entry, ignored);
+  }
+  return descriptor;
 }
 
 struct stat status_of(const File& file) {
@@ -79,16 +75,6 @@ struct stat status_of(const File& file) {
 }
 
 }  // namespace
-
-void throw_io_error(const fs::path& path, std::string_view action, int error_number) {
-  throw RunError("{}", failure_text(path, action, error_number));
-}
-
-void throw_truncated(const File& file, Bytes needed) {
-  throw InputError(
-      "{}: the file is cut short: it has {} bytes and needs at least {}. Copy or write it again.",
-      file.path().string(), format_count(file.size()), format_count(needed));
-}
 
 File::File(int descriptor, fs::path path) : descriptor_(descriptor), path_(std::move(path)) {
   if ((::fcntl(descriptor, F_GETFL) & O_DIRECT) != 0) alignment_ = kPageBytes;
@@ -112,7 +98,7 @@ File::~File() {
 
 File File::open(const fs::path& path, Access access) {
   const int descriptor = open_descriptor(path, O_RDONLY, access);
-  if (descriptor < 0) throw InputError("{}", failure_text(path, "open it", -descriptor));
+  if (descriptor < 0) throw_cannot_open(path, -descriptor);
   File file(descriptor, path);
   if (S_ISDIR(status_of(file).st_mode)) {
     throw InputError("{}: this is a folder, where a file is needed.", path.string());
@@ -134,33 +120,76 @@ File File::create(const fs::path& path, Access access) {
 }
 
 File File::scratch(const fs::path& folder, Access access) {
-  // The clock tells apart processes of one number on hosts that share the folder.
-  static std::atomic<std::uint64_t> serial =
-      fs::file_time_type::clock::now().time_since_epoch().count();
-  make_folders(folder);
-  File file = create(folder / fmt::format(".scratch-{}-{:x}", ::getpid(), serial++), access);
-  ::unlink(file.path_.c_str());
-  file.path_ = folder;
+  const fs::path place = folder.empty() ? "." : folder;
+  const int descriptor = open_in(place, [&] {
+    const int unnamed = open_descriptor(place, O_RDWR | O_TMPFILE, access);
+    const bool unsupported = unnamed == -EOPNOTSUPP || unnamed == -EISDIR || unnamed == -EINVAL;
+    return unsupported ? open_and_unlink(place, access) : unnamed;
+  });
+  if (descriptor < 0) throw_io_error(place, "create a scratch file", -descriptor);
+  return {descriptor, place};
+}
+
+std::optional<File> File::open_locked(const fs::path& path, int flags) {
+  while (true) {
+    const int descriptor = open_in((flags & O_DIRECTORY) != 0 ? path : path.parent_path(),
+                                   [&] { return open_descriptor(path, flags, Access::cached); });
+    if (descriptor < 0) throw_io_error(path, "create it", -descriptor);
+    File file(descriptor, path);
+    if (!file.try_lock()) return std::nullopt;
+    // Its last holder may have renamed or removed it since it was opened.
+    if (file.is_at(path)) return file;
+  }
+}
+
+std::optional<File> File::claim(const fs::path& path) {
+  std::optional<File> file = open_locked(path, O_RDWR | O_CREAT);
+  if (file && file->size() > 0 && ::ftruncate(file->descriptor_, 0) != 0) {
+    throw_io_error(path, "empty it", errno);
+  }
   return file;
+}
+
+std::optional<File> File::claim_folder(const fs::path& path) {
+  return open_locked(path, O_RDONLY | O_DIRECTORY);
 }
 
 Bytes File::size() const { return status_of(*this).st_size; }
 
-std::size_t File::read_some(Bytes offset, std::span<std::byte> into) const {
+bool File::is_at(const fs::path& path) const {
+  struct stat named{};
+  struct stat own{};
+  return ::stat(path.c_str(), &named) == 0 && ::fstat(descriptor_, &own) == 0 &&
+         named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+}
+
+/// Calls `from` with the bytes done so far until all are done or it gets no further.
+template <class Transfer>
+std::size_t File::transfer(std::size_t bytes, std::string_view action, const Transfer& from) const {
   throw_if_interrupted();
   std::size_t done = 0;
-  while (done < into.size()) {
+  while (done < bytes) {
     // A direct transfer that came up short goes on from an aligned place.
-    const std::size_t from = round_down(done, alignment_);
-    const ssize_t count = retrying([&] {
-      return system_calls().pread(descriptor_, into.subspan(from),
-                                  static_cast<off_t>(offset + from));
-    });
-    if (count < 0) throw_io_error(path_, "read it", static_cast<int>(-count));
-    if (from + count <= done) break;
-    done = from + count;
+    const std::size_t start = round_down(done, alignment_);
+    const auto attempt = [&] { return from(start); };
+    ssize_t count = retrying(attempt);
+    if (count == -EINVAL && alignment_ > 1) {
+      // The file system took O_DIRECT, but has none after all or wants larger blocks.
+      note_no_direct_io();
+      ::fcntl(descriptor_, F_SETFL, ::fcntl(descriptor_, F_GETFL) & ~O_DIRECT);
+      count = retrying(attempt);
+    }
+    if (count < 0) throw_io_error(path_, action, static_cast<int>(-count));
+    if (start + count <= done) break;
+    done = start + count;
   }
   return done;
+}
+
+std::size_t File::read_some(Bytes offset, std::span<std::byte> into) const {
+  return transfer(into.size(), "read it", [&](std::size_t done) {
+    return system_calls().pread(descriptor_, into.subspan(done), static_cast<off_t>(offset + done));
+  });
 }
 
 void File::read(Bytes offset, std::span<std::byte> into) const {
@@ -168,17 +197,11 @@ void File::read(Bytes offset, std::span<std::byte> into) const {
 }
 
 void File::write(Bytes offset, std::span<const std::byte> from) const {
-  throw_if_interrupted();
-  for (std::size_t done = 0; done < from.size();) {
-    const std::size_t start = round_down(done, alignment_);
-    const ssize_t count = retrying([&] {
-      return system_calls().pwrite(descriptor_, from.subspan(start),
-                                   static_cast<off_t>(offset + start));
-    });
-    if (count < 0) throw_io_error(path_, "write", static_cast<int>(-count));
-    if (start + count <= done) throw_io_error(path_, "write", ENOSPC);
-    done = start + count;
-  }
+  const std::size_t written = transfer(from.size(), "write", [&](std::size_t done) {
+    return system_calls().pwrite(descriptor_, from.subspan(done),
+                                 static_cast<off_t>(offset + done));
+  });
+  if (written < from.size()) throw_io_error(path_, "write", ENOSPC);
 }
 
 bool File::reserve(Bytes bytes) const {
@@ -210,18 +233,6 @@ std::string read_file(const fs::path& path, Bytes limit) {
   std::string text(file.size(), '\0');
   file.read(0, std::as_writable_bytes(std::span(text)));
   return text;
-}
-
-void make_folders(const fs::path& folder) {
-  std::error_code error;
-  if (!folder.empty()) fs::create_directories(folder, error);
-  if (error) throw_io_error(folder, "create the folder", error.value());
-}
-
-void rename_durably(const fs::path& from, const fs::path& to) {
-  const int result = retrying([&] { return system_calls().rename(from.c_str(), to.c_str()); });
-  if (result < 0) throw_io_error(to, "move the finished output here", -result);
-  File::open_folder(to.parent_path()).sync();
 }
 
 }  // namespace ginex

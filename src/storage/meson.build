@@ -11,6 +11,8 @@ storage = declare_dependency(
     'checksum.cpp',
     'external_sort.cpp',
     'file.cpp',
+    'folder.cpp',
+    'io_error.cpp',
     'manifest.cpp',
     'mapping.cpp',
     'npy.cpp',

@@ -1,6 +1,7 @@
 #include "ginex/storage/system_calls.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -9,6 +10,9 @@
 
 namespace ginex {
 namespace {
+
+/// MADV_POPULATE_READ, which older C libraries do not name.
+constexpr int kPopulateRead = 22;
 
 template <class Result>
 Result or_errno(Result result) {
@@ -35,6 +39,10 @@ ssize_t SystemCalls::pwrite(int descriptor, std::span<const std::byte> from, off
   return or_errno(::pwrite(descriptor, from.data(), from.size(), offset));
 }
 
+int SystemCalls::populate(std::span<std::byte> pages) {
+  return or_errno(::madvise(pages.data(), pages.size(), kPopulateRead));
+}
+
 int SystemCalls::fallocate(int descriptor, off_t bytes) {
   return or_errno(::fallocate(descriptor, 0, 0, bytes));
 }
@@ -43,9 +51,15 @@ int SystemCalls::fsync(int descriptor) { return or_errno(::fsync(descriptor)); }
 
 int SystemCalls::rename(const char* from, const char* to) { return or_errno(::rename(from, to)); }
 
+int SystemCalls::exchange(const char* from, const char* to) {
+  return or_errno(::renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE));
+}
+
 // libaio already returns minus errno.
 
 int SystemCalls::io_setup(int depth, io_context_t* context) { return ::io_setup(depth, context); }
+
+int SystemCalls::io_destroy(io_context_t context) { return ::io_destroy(context); }
 
 int SystemCalls::io_submit(io_context_t context, std::span<iocb*> requests) {
   return ::io_submit(context, std::ssize(requests), requests.data());

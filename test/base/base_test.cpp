@@ -6,13 +6,10 @@
 
 #include "ginex/base/bounded_queue.hpp"
 #include "ginex/base/error.hpp"
-#include "ginex/base/machine.hpp"
 #include "ginex/base/memory_budget.hpp"
 #include "ginex/base/size.hpp"
 #include "ginex/base/worker_pool.hpp"
-#include "ginex/storage/file.hpp"
 #include "support/errors.hpp"
-#include "support/workspace.hpp"
 
 namespace ginex::test {
 
@@ -39,28 +36,6 @@ TEST_CASE("a budget that is too small names one that would do") {
   CHECK_THAT(message, ContainsSubstring("900 MiB for the table") &&
                           ContainsSubstring("Set --memory to 1061MiB"));
   CHECK(MemoryBudget(1061 * kMiB, "--memory").without(needs).free() == kMiB - 1);
-}
-
-TEST_CASE("auto follows the tightest cgroup limit") {
-  const TempFolder root;
-  write_file(root / "proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable:  5000000 kB\n");
-  SECTION("no limit") { CHECK(automatic_memory(root.path()) == 4'000'000 * kKiB); }
-  SECTION("v2, set on a parent") {
-    write_file(root / "proc/self/cgroup", "0::/job/step\n");
-    write_file(root / "sys/fs/cgroup/job/memory.max", "1000000000\n");
-    write_file(root / "sys/fs/cgroup/job/step/memory.max", "max\n");
-    write_file(root / "sys/fs/cgroup/job/cpu.max", "50000 100000\n");
-    CHECK(automatic_memory(root.path()) == 800'000'000);
-    CHECK(automatic_threads(root.path()) == 1);
-  }
-  SECTION("v1") {
-    write_file(root / "proc/self/cgroup", "4:memory:/job\n2:cpu,cpuacct:/job\n");
-    write_file(root / "sys/fs/cgroup/memory/job/memory.limit_in_bytes", "500000000\n");
-    write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "100000\n");
-    write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
-    CHECK(automatic_memory(root.path()) == 400'000'000);
-    CHECK(automatic_threads(root.path()) == 1);
-  }
 }
 
 TEST_CASE("the pool runs each task once, for several callers and from inside a task") {

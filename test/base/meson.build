@@ -1,1 +1,1 @@
-suites += {'base': {'sources': files('base_test.cpp'), 'dependencies': [base]}}
+suites += {'base': {'sources': files('base_test.cpp', 'machine_test.cpp'), 'dependencies': [base]}}

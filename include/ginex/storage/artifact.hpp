@@ -76,6 +76,15 @@ class ArtifactWriter {
   /// Throws a UsageError if another process is writing `folder`, or if it holds anything, unless
   /// `overwrite` allows that and it is an artifact of this kind. Clears what a killed writer left.
   ArtifactWriter(const std::filesystem::path& folder, std::string kind, Overwrite overwrite);
+
+  /// For an artifact that is named after its contents, and that any process may write. Waits while
+  /// another does, and returns null if it is there.
+  static std::unique_ptr<ArtifactWriter> unless_written(const std::filesystem::path& folder,
+                                                        std::string kind);
+
+  /// Clears what killed writers left of the artifacts in `parent` whose names start so.
+  static void remove_abandoned(const std::filesystem::path& parent, const std::string& prefix);
+
   ~ArtifactWriter();
   ArtifactWriter(const ArtifactWriter&) = delete;
   ArtifactWriter& operator=(const ArtifactWriter&) = delete;
@@ -105,6 +114,9 @@ class ArtifactWriter {
   void commit(const std::string& fingerprint, const nlohmann::json& details);
 
  private:
+  ArtifactWriter(const std::filesystem::path& folder, std::string kind, Overwrite overwrite,
+                 File lock);
+
   std::filesystem::path folder_;
   std::filesystem::path staging_;
   std::string kind_;

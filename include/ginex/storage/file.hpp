@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,10 +19,10 @@ enum class Access { cached, direct };
 /// threads at once.
 class File {
  public:
-  /// For reading. A file that cannot be opened is an InputError.
+  /// For reading. A file that is missing or out of reach is an InputError.
   static File open(const std::filesystem::path& path, Access access = Access::cached);
 
-  /// A folder, to sync or lock.
+  /// A folder, to sync.
   static File open_folder(const std::filesystem::path& path);
 
   /// For writing and reading, emptied if it exists.
@@ -29,6 +30,13 @@ class File {
 
   /// A file in `folder` that has no name, so that it goes when it is closed or the process dies.
   static File scratch(const std::filesystem::path& folder, Access access = Access::cached);
+
+  /// Creates or empties a file, under an exclusive lock that lasts until it is closed. Empty, with
+  /// the file untouched, if another holds that lock.
+  static std::optional<File> claim(const std::filesystem::path& path);
+
+  /// Likewise for a folder, which keeps what it holds.
+  static std::optional<File> claim_folder(const std::filesystem::path& path);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -55,8 +63,16 @@ class File {
   /// Takes an exclusive lock that lasts until the file is closed. False if another holds it.
   [[nodiscard]] bool try_lock() const;
 
+  /// Whether `path` names this very file.
+  bool is_at(const std::filesystem::path& path) const;
+
  private:
   File(int descriptor, std::filesystem::path path);
+
+  static std::optional<File> open_locked(const std::filesystem::path& path, int flags);
+
+  template <class Transfer>
+  std::size_t transfer(std::size_t bytes, std::string_view action, const Transfer& from) const;
 
   int descriptor_;
   std::filesystem::path path_;
@@ -77,12 +93,10 @@ std::string read_file(const std::filesystem::path& path, Bytes limit = 64 * kMiB
 /// Creates a folder and its parents, if they are missing.
 void make_folders(const std::filesystem::path& folder);
 
-/// Renames, and syncs the new parent folder so that the new name survives a power cut.
-void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
-
 /// A file written beside its name, so that under that name it is complete or absent.
 class AtomicFile {
  public:
+  /// Throws a UsageError if another process is writing `path`.
   explicit AtomicFile(const std::filesystem::path& path);
   /// Removes what was written, unless it was committed.
   ~AtomicFile();
