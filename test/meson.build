@@ -32,6 +32,8 @@ subdir('model')
 
 subdir('run')
 
+subdir('faults')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

@@ -49,6 +49,7 @@ void hand_over(const fs::path& replaced, const fs::path& successor) {
     if (is_folder || name == kManifestName || fs::exists(successor / name)) continue;
     make_folders((successor / name).parent_path());
     rename_path(entry.path(), successor / name);
+    sync_name(successor / name);
   }
 }
 

@@ -113,8 +113,8 @@ TEST_CASE("a run is replaced only by force, and only what ginex wrote") {
   project.check_refused({"train", "job.json"}, 2, "--force");
   project.check_refused({"train", "job.json", "--force", "memory=20MiB"}, 2, "memory");
   {
-    const File other_process = File::open_folder(project / "run");
-    REQUIRE(other_process.try_lock());
+    const auto other_process = File::claim_folder(project / "run");
+    REQUIRE(other_process);
     project.check_refused({"train", "job.json", "--force"}, 2, "another process");
   }
   CHECK(project.read("run/summary.json") == summary);

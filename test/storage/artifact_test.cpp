@@ -52,6 +52,16 @@ TEST_CASE("an unfinished artifact leaves nothing, and keeps a second writer out"
   CHECK(fs::is_empty(temp.path()));
 }
 
+TEST_CASE("an artifact whose staging folder was removed is never committed") {
+  const TempFolder temp;
+  ArtifactWriter writer(temp / "a", "sample", Overwrite::no);
+  writer.write_array<std::uint32_t>("values.npy", counting(3));
+  fs::remove_all(writer.staging_folder());
+  writer.write_array<std::uint32_t>("more.npy", counting(3));
+  CHECK_THROWS_AS(writer.commit("print", {}), RunError);
+  CHECK_FALSE(fs::exists(temp / "a"));
+}
+
 TEST_CASE("replacing needs leave, and removes only what ginex wrote") {
   const TempFolder temp;
   write_sample(temp / "a", 5);

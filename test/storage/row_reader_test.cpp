@@ -76,6 +76,26 @@ struct GrudgingKernel : SystemCalls {
   int calls = 0;
 };
 
+/// Takes O_DIRECT when a file is opened, and then refuses every direct read.
+struct FickleFileSystem : SystemCalls {
+  static bool is_direct(int descriptor) { return (::fcntl(descriptor, F_GETFL) & O_DIRECT) != 0; }
+
+  ssize_t pread(int descriptor, std::span<std::byte> into, off_t offset) override {
+    return is_direct(descriptor) ? -EINVAL : SystemCalls::pread(descriptor, into, offset);
+  }
+  int io_submit(io_context_t context, std::span<iocb*> requests) override {
+    if (is_direct(requests.front()->aio_fildes)) return -EINVAL;
+    return SystemCalls::io_submit(context, requests.first(1));
+  }
+};
+
+struct FailingQueue : SystemCalls {
+  int io_getevents(io_context_t context, std::span<io_event> events) override {
+    return ++calls > 3 ? -EINVAL : SystemCalls::io_getevents(context, events.first(1));
+  }
+  int calls = 0;
+};
+
 struct PlainKernel : SystemCalls {
   int open(const char* path, int flags) override {
     return (flags & O_DIRECT) != 0 ? -EINVAL : SystemCalls::open(path, flags);
@@ -113,6 +133,23 @@ TEST_CASE("without direct or asynchronous I/O, auto falls back and aio is refuse
   CHECK(reader.engine() == IoEngine::pread);
   CHECK(stored.scans_right(reader, 3));
   CHECK_THROWS_AS(RowReader(stored.table(), IoEngine::aio, 0), RunError);
+}
+
+TEST_CASE("direct reads that are refused after all go through the page cache") {
+  const StoredRows stored(5000, 400);
+  FickleFileSystem file_system;
+  const ScopedSystemCalls scope(file_system);
+  RowReader reader(stored.table(), GENERATE(IoEngine::aio, IoEngine::pread), 0);
+  CHECK(stored.scans_right(reader, 40));
+}
+
+TEST_CASE("a queue that fails with reads in flight loses none of them") {
+  const StoredRows stored(5000, 400);
+  FailingQueue kernel;
+  const ScopedSystemCalls scope(kernel);
+  RowReader reader(stored.table(), IoEngine::aio, 0);
+  CHECK(stored.scans_right(reader, 40));
+  CHECK(stored.scans_right(reader, 1));
 }
 
 TEST_CASE("a file that is cut short while open is an error, never stale bytes") {
