@@ -3,13 +3,25 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.1',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++20',
+    'optimization=2',
+    'debug=false',
+    'warning_level=2',
+    # Most of a small file's compile time goes on its headers, so files are compiled in groups.
+    'unity=on',
+    'unity_size=16',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
 # Leaving a field out of a designated initialiser is how an options struct takes its default.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+if get_option('unity') == 'on'
+  # GCC takes a source file within a group for a header.
+  add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
+endif
 
 includes = include_directories('include')
 

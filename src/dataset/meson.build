@@ -1,4 +1,11 @@
 dataset_needs = [storage, highway]
+# Highway includes this file again for each instruction set, so it is compiled alone.
+elements = static_library(
+  'elements',
+  'elements.cpp',
+  dependencies: dataset_needs,
+  override_options: ['unity=off'],
+)
 dataset = declare_dependency(
   dependencies: dataset_needs,
   link_with: static_library(
@@ -7,9 +14,9 @@ dataset = declare_dependency(
     'dataset_info.cpp',
     'dataset_writer.cpp',
     'describe.cpp',
-    'elements.cpp',
     'node_ids.cpp',
     'part_writers.cpp',
+    link_whole: elements,
     dependencies: dataset_needs,
   ),
 )

@@ -33,6 +33,15 @@ model_internals = declare_dependency(
   dependencies: [torch, highway],
 )
 
+# Highway includes these files again for each instruction set, so they are compiled alone.
+kernels = static_library(
+  'kernels',
+  'cpu/products.cpp',
+  'cpu/row_kernels.cpp',
+  dependencies: [sample, model_internals],
+  override_options: ['unity=off'],
+)
+
 model = declare_dependency(
   dependencies: sample,
   link_with: static_library(
@@ -47,9 +56,7 @@ model = declare_dependency(
     'cpu/feature_fold.cpp',
     'cpu/join.cpp',
     'cpu/norm.cpp',
-    'cpu/products.cpp',
     'cpu/projection.cpp',
-    'cpu/row_kernels.cpp',
     'cpu/sums.cpp',
     'cpu/tape.cpp',
     'cpu/uses.cpp',
@@ -72,6 +79,7 @@ model = declare_dependency(
     'safetensors.cpp',
     'sage.cpp',
     'weights.cpp',
+    link_whole: kernels,
     dependencies: [sample, model_internals],
   ),
 )

@@ -15,10 +15,6 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-constexpr double kTolerance = 1e-4;
-constexpr std::uint32_t kNarrow = 21;
-constexpr std::uint32_t kWide = 131;
-
 /// The CPU in a GPU's place, and a real GPU too where there is one.
 Device any_device() {
   std::vector<Device> devices = {{.kind = DeviceKind::simulated}};
@@ -27,8 +23,6 @@ Device any_device() {
   if (required || survey_gpus().gpus > 0) devices.push_back({.kind = DeviceKind::cuda});
   return GENERATE_COPY(from_range(devices));
 }
-
-const char* any_model() { return GENERATE("sage", "gcn", "gat", "gin"); }
 
 /// Has the device hold every `step`th row, or none for 0.
 void hold_rows(Rig& rig, Row step) {

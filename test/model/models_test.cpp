@@ -7,10 +7,6 @@
 namespace ginex::test {
 namespace {
 
-constexpr double kTolerance = 1e-4;
-constexpr std::uint32_t kNarrow = 21;
-constexpr std::uint32_t kWide = 131;
-
 /// The gradient that Adam was given between two states, from how its first moment moved.
 std::vector<double> gradient_between(const SavedTensors& before, const SavedTensors& after,
                                      const std::string& name) {
@@ -55,8 +51,6 @@ void check_against_reference(const LearnerOptions& options, std::uint32_t seeds 
     }
   }
 }
-
-const char* any_model() { return GENERATE("sage", "gcn", "gat", "gin"); }
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <catch2/generators/catch_generators.hpp>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,6 +11,14 @@
 #include "support/workspace.hpp"
 
 namespace ginex::test {
+
+constexpr double kTolerance = 1e-4;
+
+/// Feature widths that a layer of 24 hidden units sums first, and projects first.
+constexpr std::uint32_t kNarrow = 21;
+constexpr std::uint32_t kWide = 131;
+
+inline const char* any_model() { return GENERATE("sage", "gcn", "gat", "gin"); }
 
 /// A batch drawn by the test itself, as plain lists and in the loader's form.
 class DrawnBatch {

@@ -9,7 +9,7 @@
 namespace ginex {
 namespace {
 
-constexpr std::size_t kBatchValues = 64 * kKiB;
+constexpr std::size_t kBatchIndices = 64 * kKiB;
 
 /// Lends a text to the parser, and counts the lines that it has taken.
 class LineCountingBuffer final : public std::streambuf {
@@ -54,7 +54,7 @@ class Members final : public nlohmann::json::json_sax_t {
   bool end_object() override { return flush(); }
 
   bool key(std::string& id) override {
-    if (values_ >= kBatchValues) flush();
+    if (values_ >= kBatchIndices) flush();
     ++values_;
     ids_.emplace_back(trimmed(id));
     lists_.emplace_back();

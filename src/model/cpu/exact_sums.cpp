@@ -12,7 +12,7 @@ using std::size_t;
 
 /// Lanes take turns at this many targets, which shares out edges evenly in any order.
 constexpr size_t kLaneRows = 8;
-constexpr size_t kPrefetchedEdges = 16;
+constexpr size_t kEdgesAhead = 16;
 
 /// A softmax is shifted afresh only for a score this far above its shift, which is rare.
 constexpr float kHighestExponent = 20;
@@ -83,7 +83,7 @@ void ExactSums::add(std::span<const Row> targets, std::span<const ExactEdge> edg
   }
   RowMover mover({.width = attention_.head_width()}, Write::add);
   for (size_t index = 0; index < edges.size(); ++index) {
-    const ExactEdge& ahead = edges[std::min(index + kPrefetchedEdges, edges.size() - 1)];
+    const ExactEdge& ahead = edges[std::min(index + kEdgesAhead, edges.size() - 1)];
     __builtin_prefetch(scores(ahead.message));
     __builtin_prefetch(softmaxes(state[mine(ahead) ? ahead.target : 0]));
     const ExactEdge& edge = edges[index];
