@@ -87,6 +87,33 @@ configure() {
     fail "Meson could not configure the build:"$'\n'"$log"
 }
 
+# Configures build-$1/, where $1 is asan or tsan, for Clang and its sanitizers. Call configure first.
+configure_sanitized() {
+  local folder=build-$1 linters options log
+  linters=$(realpath -m "${GINEX_LINT_ENV:-$root/.env-lint}")
+  install_packages "$root/scripts/environment-lint.yml" "$linters"
+  # Clang takes the headers and libraries of the compiler that built the packages.
+  local clang=("$linters/bin/clang++" --no-default-config "--target=$(c++ -dumpmachine)"
+    "--gcc-toolchain=$environment" "--sysroot=$(c++ -print-sysroot)")
+  local flags="-gline-tables-only -gdwarf-4 -fno-omit-frame-pointer -fno-sanitize-recover=all"
+  flags+=" -D_GLIBCXX_ASSERTIONS -w"
+  if [[ $1 == asan ]]; then
+    options=("-Db_sanitize=address,undefined" -Dfuzzers=true)
+    flags+=" -fsanitize=float-cast-overflow,fuzzer-no-link"
+  else
+    options=(-Db_sanitize=thread)
+  fi
+  export ASAN_OPTIONS=allow_addr2line=1:handle_abort=1
+  export UBSAN_OPTIONS=allow_addr2line=1:print_stacktrace=1
+  export TSAN_OPTIONS=allow_addr2line=1:halt_on_error=1
+  [[ -f $folder/build.ninja ]] && return
+  say "Configuring $folder/"
+  log=$(CXX=${clang[*]@Q} meson setup --wipe "$folder" -Dprefix_path="$environment" \
+    -Dauto_features=enabled -Dtools=disabled -Doptimization=1 -Db_lundef=false -Dunity=on -Dunity_size=16 \
+    -Dcpp_args="$flags" "${options[@]}") ||
+    fail "Meson could not configure the build:"$'\n'"$log"
+}
+
 # Builds the targets given, or all of them.
 compile() {
   ninja -C build -j "$(nproc)" "$@" >&2

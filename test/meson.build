@@ -34,6 +34,8 @@ subdir('run')
 
 subdir('faults')
 
+subdir('fuzz')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

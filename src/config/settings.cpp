@@ -8,11 +8,11 @@
 #include <set>
 
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
 
 namespace ginex::config {
 namespace {
 
-constexpr int kMostNesting = 8;
 constexpr std::size_t kLongestNameCompared = 100;
 
 std::size_t edit_distance(std::string_view typed, std::string_view known) {
@@ -74,7 +74,9 @@ void add_settings(const std::string& name, const Setting& setting, const std::ve
 Json parse_json(std::string_view text, const std::string& origin) {
   std::vector<std::set<std::string>> names;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > kMostNesting) {
+    const bool opens =
+        event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start;
+    if (opens && depth >= kMostNesting) {
       throw UsageError("{}: brackets are nested more than {} deep.", origin, kMostNesting);
     }
     if (event == Json::parse_event_t::object_start) names.emplace_back();

@@ -8,6 +8,7 @@
 
 #include "ginex/base/error.hpp"
 #include "ginex/dataset/elements.hpp"
+#include "ginex/storage/json_text.hpp"
 #include "pick_rows.hpp"
 #include "roles.hpp"
 
@@ -81,13 +82,13 @@ void Dataset::check_arrays() const {
   if (info_.labels) {
     required_array(roles::kLabels).expect(npy_type<float>(), {nodes, info_.labels->width});
   }
-  if (const auto id_offsets = array(roles::kIdOffsets)) {
-    id_offsets->expect(npy_type<Bytes>(), {nodes + 1});
+  if (array(roles::kIdOffsets) || array(roles::kIdText)) {
+    required_array(roles::kIdOffsets).expect(npy_type<Bytes>(), {nodes + 1});
     const ArrayFile text = required_array(roles::kIdText);
     text.expect(npy_type<std::uint8_t>(), {text.size()});
   }
-  if (const auto original = original_rows()) {
-    original->expect(npy_type<Row>(), {nodes});
+  if (original_rows() || array(roles::kCurrentRows)) {
+    required_array(roles::kOriginalRows).expect(npy_type<Row>(), {nodes});
     required_array(roles::kCurrentRows).expect(npy_type<Row>(), {nodes});
   }
 
@@ -100,8 +101,8 @@ void Dataset::check_arrays() const {
   std::vector<Row> file_ends;
   Row covered = 0;
   for (const auto& entry : artifact_.details().at("feature_files")) {
-    const Row end = entry.at("end");
-    if (entry.at("first") != covered || end < covered) {
+    const Row end = count_in<Row>(entry.at("end"));
+    if (count_in<Row>(entry.at("first")) != covered || end < covered) {
       throw_damaged(manifest, "the feature files' rows do not follow one another");
     }
     if (const std::string name = entry.at("file");

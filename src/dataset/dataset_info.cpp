@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ginex/dataset/dataset.hpp"
+#include "ginex/storage/json_text.hpp"
 
 namespace ginex {
 
@@ -17,12 +18,18 @@ Choice choice_at(const nlohmann::json& json, const char* key) {
 }
 
 LabelInfo label_info_of(const nlohmann::json& json) {
-  return {.task = choice_at<Task>(json, "task"),
-          .width = json.at("width"),
+  LabelInfo labels{.task = choice_at<Task>(json, "task"),
+          .width = count_in(json.at("width"), kMostClasses),
           .names = json.at("names"),
-          .positive_class = json.at("positive_class"),
+          .positive_class = count_in(json.at("positive_class"), 1U),
           .logarithm = json.at("logarithm"),
-          .labelled = json.at("labelled")};
+          .labelled = count_in<Row>(json.at("labelled"))};
+  const std::size_t names = labels.names.size();
+  if (names == 0 || names > kMostClasses ||
+      labels.width != (labels.task == Task::classification ? 1 : names)) {
+    throw nlohmann::json::other_error::create(501, "the labels' names do not suit their width", &json);
+  }
+  return labels;
 }
 
 }  // namespace
@@ -50,19 +57,21 @@ void to_json(nlohmann::json& json, const DatasetInfo& info) {
 }
 
 void from_json(const nlohmann::json& json, DatasetInfo& info) {
-  info = {.nodes = json.at("nodes"),
-          .edges = json.at("edges"),
+  info = {.nodes = count_in(json.at("nodes"), kMostNodes),
+          .edges = count_in<EdgeOffset>(json.at("edges")),
           .undirected = json.at("undirected"),
-          .self_loops = json.at("self_loops"),
-          .without_in_neighbors = json.at("without_in_neighbors"),
-          .largest_degree = json.at("largest_degree"),
+          .self_loops = count_in<Row>(json.at("self_loops")),
+          .without_in_neighbors = count_in<Row>(json.at("without_in_neighbors")),
+          .largest_degree = count_in<Row>(json.at("largest_degree")),
           .id_type = choice_at<IdType>(json, "id_type"),
-          .features = {.width = json.at("features").at("width"),
+          .features = {.width = count_in(json.at("features").at("width"), kMostFeatures),
                        .type = choice_at<ElementType>(json.at("features"), "type")},
-          .fingerprints = json.at("fingerprints"),
-          .part_ends = json.value("part_ends", std::vector<Row>())};
+          .fingerprints = json.at("fingerprints")};
+  for (const nlohmann::json& end : json.value("part_ends", nlohmann::json::array())) {
+    info.part_ends.push_back(count_in(end, info.nodes));
+  }
   for (const Split split : kAllSplits) {
-    info.split_sizes[static_cast<std::size_t>(split)] = json.at("splits").at(name_of(split));
+    info.split_sizes[static_cast<std::size_t>(split)] = count_in(json.at("splits").at(name_of(split)), info.nodes);
   }
   if (!json.at("labels").is_null()) info.labels = label_info_of(json.at("labels"));
 }

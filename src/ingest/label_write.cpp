@@ -11,7 +11,7 @@
 namespace ginex {
 namespace {
 
-constexpr std::size_t kChunkLabels = 64 * kKiB;
+constexpr std::size_t kLabelChunkValues = 64 * kKiB;
 
 /// Turns a row's cells into its stored labels.
 class LabelEncoder {
@@ -137,7 +137,7 @@ void read_label_row(const TableBatch& batch, std::size_t row, const LabelPlan& p
 StoredLabels write_labels(Import& import, const LabelSource& source, const LabelPlan& plan,
                           Row nodes) {
   const std::size_t width = plan.info.width;
-  const std::size_t chunk_rows = divide_up(kChunkLabels, width);
+  const std::size_t chunk_rows = divide_up(kLabelChunkValues, width);
   LabelWriter writer(import.dataset, plan.info);
   const auto sink = open_sink(import, writer, nodes, plan.info.width, source.table->is_in_order());
   LabelEncoder encoder(import.budget, plan);

@@ -4,6 +4,7 @@
 #include "formats/readers.hpp"
 #include "formats/spelling.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/storage/json_text.hpp"
 #include "raw_graph.hpp"
 
 namespace ginex {
@@ -187,12 +188,16 @@ std::optional<RawGraph> igb_layout(const Folder& all) {
 RawArray described_array(const Folder& folder, const nlohmann::json& conf,
                          const std::string& name) {
   const std::string dtype = conf.at(name + "_dtype");
+  Shape shape;
+  for (const nlohmann::json& length : conf.at(name + "_shape")) {
+    shape.push_back(count_in<std::uint64_t>(length));
+  }
   for (const char kind : {'i', 'u', 'f'}) {
     for (const std::uint32_t bytes : {1, 2, 4, 8}) {
       const NpyType type{.kind = kind, .bytes = bytes};
       if (type.name() != dtype) continue;
       return {folder.at(name + ".dat"),
-              {.type = type, .shape = conf.at(name + "_shape"), .data_offset = 0}};
+              {.type = type, .shape = shape, .data_offset = 0}};
     }
   }
   throw InputError("{}: {}_dtype is {}, which is not a type of number.",
@@ -204,8 +209,8 @@ std::optional<RawGraph> ginex_layout(const Folder& all) {
   if (!folder) return std::nullopt;
   const Input& description = folder->at("conf.json");
   try {
-    const auto conf = nlohmann::json::parse(description.head(kLongestDescription));
-    const std::uint64_t nodes = conf.at("num_nodes");
+    const auto conf = parse_stored_json(description.head(kLongestDescription), description.name);
+    const auto nodes = count_in<std::uint64_t>(conf.at("num_nodes"));
     const SparseMatrix lists{.offsets = described_array(*folder, conf, "indptr"),
                              .indices = described_array(*folder, conf, "indices"),
                              .rows = nodes,

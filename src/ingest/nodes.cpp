@@ -4,6 +4,8 @@
 
 #include "formats/spelling.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
+#include "ginex/base/size.hpp"
 #include "ginex/dataset/node_ids.hpp"
 
 namespace ginex {
@@ -12,6 +14,10 @@ namespace {
 std::string_view required_id(const TableBatch& batch, const Cells& cells, std::size_t row,
                              std::string& spare) {
   const std::string_view id = cells.id(row, spare);
+  if (id.size() > kLongestId) {
+    throw InputError("{}: the id {} is longer than {}, which is the limit. Is it the right column?",
+                     batch.place(row), shown(id), format_size(kLongestId));
+  }
   if (!id.empty()) return id;
   const std::string_view text = cells.text(row, spare);
   if (spells_missing(text)) {

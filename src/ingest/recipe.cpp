@@ -4,6 +4,7 @@
 
 #include "formats/spelling.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/storage/json_text.hpp"
 
 namespace ginex {
 namespace {
@@ -28,7 +29,7 @@ std::vector<FeatureColumn> decode_columns(const json& entries) {
     const auto encoding = choice_named<Encoding>(entry.at("encoding").get<std::string>());
     FeatureColumn column{.name = entry.at("name"),
                          .encoding = encoding.value_or(Encoding::number),
-                         .width = entry.at("width"),
+                         .width = count_in<std::uint32_t>(entry.at("width")),
                          .categories = entry.value("categories", std::vector<std::string>())};
     features += column.width;
     if (!encoding || features > kMostFeatures || column.categories.size() > column.width) {
@@ -36,8 +37,8 @@ std::vector<FeatureColumn> decode_columns(const json& entries) {
     }
     const std::uint32_t run = encoding == Encoding::number ? std::exchange(column.width, 1) : 1;
     columns.push_back(column);
-    for (std::int64_t next = 1; next < run; ++next) {
-      columns.push_back({.name = std::to_string(parse_integer(column.name).value_or(0) + next)});
+    for (std::uint64_t next = 1; next < run; ++next) {
+      columns.push_back({.name = std::to_string(parse_unsigned(column.name).value_or(0) + next)});
     }
   }
   return columns;
@@ -76,7 +77,7 @@ json encode_recipe(const Recipe& recipe) {
 Recipe load_recipe(const std::filesystem::path& folder) {
   try {
     if (const auto path = folder / kRunRecord; std::filesystem::exists(path)) {
-      const json run = json::parse(read_file(path));
+      const json run = parse_stored_json(read_file(path), path.string());
       return decode_recipe(run.at("recipe"), run.at("dataset"));
     }
     const Dataset dataset = Dataset::open(folder);

@@ -7,6 +7,7 @@
 
 #include "ginex/base/error.hpp"
 #include "ginex/storage/file.hpp"
+#include "ginex/storage/json_text.hpp"
 
 namespace ginex::model {
 namespace {
@@ -43,14 +44,14 @@ Bytes locate(const File& file, json& header, const StoredTensor& tensor) {
   if (!header.contains(tensor.name)) throw_other_model(file, tensor.name + " is missing");
   const json found = header[tensor.name];
   header.erase(tensor.name);
-  const auto offset = found.at("data_offsets").at(0).get<Bytes>();
+  const auto offset = count_in(found.at("data_offsets").at(0), file.size());
   const json wanted = entry_of(tensor, offset);
   for (const char* key : {"dtype", "shape"}) {
     if (found.at(key) == wanted[key]) continue;
     throw_other_model(file, tensor.name + " has " + key + " " + found[key].dump() + " instead of " +
                                 wanted[key].dump());
   }
-  if (found["data_offsets"] != wanted["data_offsets"] || offset > file.size()) throw_damaged(file);
+  if (found["data_offsets"] != wanted["data_offsets"]) throw_damaged(file);
   return offset;
 }
 
@@ -58,13 +59,13 @@ Bytes locate(const File& file, json& header, const StoredTensor& tensor) {
 std::vector<Bytes> locate_all(const File& file, std::span<const StoredTensor> tensors) {
   std::uint64_t length = 0;
   file.read(0, std::as_writable_bytes(std::span(&length, 1)));
-  if (length > kLongestHeader) throw_damaged(file);
+  if (length > kLongestHeader || length > file.size()) throw_damaged(file);
   std::string text(length, ' ');
   file.read(kLengthBytes, std::as_writable_bytes(std::span(text)));
 
   std::vector<Bytes> offsets;
   try {
-    json header = json::parse(text);
+    json header = parse_stored_json(text, file.path().string());
     header.erase("__metadata__");
     for (const StoredTensor& tensor : tensors) {
       offsets.push_back(kLengthBytes + length + locate(file, header, tensor));

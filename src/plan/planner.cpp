@@ -5,7 +5,7 @@
 namespace ginex {
 namespace {
 
-constexpr std::size_t kPlannerTile = 1U << 15U;
+constexpr std::size_t kLookupTile = 1U << 15U;
 
 std::unique_ptr<CachePolicy> make_policy(CachePolicyKind kind, const PolicyContext& context) {
   if (context.residency.capacity() > 0) {
@@ -66,7 +66,7 @@ void Planner::follow(const Plan& plan, const Accesses& accesses) {
 
 void Planner::plan_batch(std::span<const Row> rows, PlanWriter& writer) {
   const std::span<Slot> slots = slots_.room_for(rows.size());
-  context_.pool.run_tiles(rows.size(), kPlannerTile, [&](std::size_t begin, std::size_t end) {
+  context_.pool.run_tiles(rows.size(), kLookupTile, [&](std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; ++at) slots[at] = residency_.slot_of(rows[at]);
   });
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "ginex/base/error.hpp"
+
 namespace ginex {
 namespace {
 
@@ -18,14 +20,21 @@ std::uint64_t words_of(const BatchShape& shape) {
   return words;
 }
 
+[[noreturn]] void throw_damaged_index(const ArrayFile& index) {
+  throw InputError("{}: it does not describe the trace's blocks. The trace is damaged; delete its folder.",
+                   index.file().path().string());
+}
+
 }  // namespace
 
 Trace::Trace(const Artifact& artifact)
     : Trace(artifact.array("batches.npy"), artifact.array("blocks.npy")) {}
 
 Trace::Trace(ArrayFile index, ArrayFile blocks) : blocks_(std::move(blocks)) {
+  const Shape& table = index.header().shape;
+  const std::size_t columns = table.size() == 2 ? table[1] : 0;
+  if (columns <= kFixedColumns || columns % 2 != 0) throw_damaged_index(index);
   const std::vector<std::uint64_t> cells = index.read_all<std::uint64_t>();
-  const std::size_t columns = index.header().shape.at(1);
   std::uint64_t start = 0;
   for (std::size_t first = 0; first < cells.size(); first += columns) {
     const auto narrow = [&](std::size_t column) {
@@ -45,6 +54,7 @@ Trace::Trace(ArrayFile index, ArrayFile blocks) : blocks_(std::move(blocks)) {
     start += words_of(entry.shape);
     entries_.push_back(std::move(entry));
   }
+  if (start != blocks_.size()) throw_damaged_index(index);
 }
 
 Bytes Trace::mapped_bytes(const BatchShape& shape) {

@@ -76,7 +76,13 @@ fs::path Artifact::path_of(const std::string& name) const {
 }
 
 ArrayFile Artifact::array(const std::string& name) const {
-  return ArrayFile(File::open(path_of(name)));
+  ArrayFile array(File::open(path_of(name)));
+  const NpyHeader& header = array.header();
+  if (header.data_offset != kPageBytes || kPageBytes + header.data_bytes() != array.file().size()) {
+    throw InputError("{}: its header is damaged: it does not describe the whole file. {}",
+                     array.file().path().string(), kRemedy);
+  }
+  return array;
 }
 
 void Artifact::verify() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ginex/base/error.hpp"
+#include "ginex/storage/json_text.hpp"
 
 namespace ginex {
 namespace {
@@ -47,8 +48,8 @@ std::string encode_manifest(const Manifest& manifest) {
 Manifest read_manifest(const fs::path& path) {
   const std::string text = read_file(path);
   try {
-    nlohmann::json json = nlohmann::json::parse(text);
-    const auto version = json.at("format_version").get<std::int64_t>();
+    nlohmann::json json = parse_stored_json(text, path.string());
+    const auto version = count_in<int>(json.at("format_version"));
     if (version > kFormatVersion) {
       throw InputError(
           "{}: this is format version {}, and this ginex reads up to version {}. Upgrade ginex.",
@@ -62,7 +63,7 @@ Manifest read_manifest(const fs::path& path) {
     manifest.details = std::move(json.at("details"));
     for (const auto& [name, record] : json.at("files").items()) {
       if (!stays_inside(name)) throw_damaged(path);
-      manifest.files[name] = {.bytes = record.at("bytes"), .checksum = record.at("checksum")};
+      manifest.files[name] = {.bytes = count_in<Bytes>(record.at("bytes")), .checksum = record.at("checksum")};
     }
     return manifest;
   } catch (const nlohmann::json::exception&) {

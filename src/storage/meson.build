@@ -13,6 +13,7 @@ storage = declare_dependency(
     'file.cpp',
     'folder.cpp',
     'io_error.cpp',
+    'json_text.cpp',
     'manifest.cpp',
     'mapping.cpp',
     'npy.cpp',

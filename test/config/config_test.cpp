@@ -115,6 +115,8 @@ TEST_CASE("a bad file is refused by name, with the place or the cause") {
       {R"({"dataset": "d", "train.lr": 1, "train": {"lr": 2}})", "twice"},
       {R"({"dataset": "d", "seed": 1e999})", "overflow"},
       {std::string(100'000, '['), "nested"},
+      {std::string(33, '[') + std::string(33, ']'), "nested more than 32 deep"},
+      {std::string(32, '[') + "1" + std::string(32, ']'), "one JSON object"},
   }));
   CHECK(refusal(text).starts_with("jobs/first.json: "));
   CHECK_THAT(refusal(text), ContainsSubstring(cause));

@@ -11,6 +11,7 @@
 #include "ginex/dataset/describe.hpp"
 #include "ginex/dataset/elements.hpp"
 #include "ginex/dataset/node_ids.hpp"
+#include "support/errors.hpp"
 #include "support/tiny_dataset.hpp"
 #include "support/workspace.hpp"
 
@@ -83,6 +84,31 @@ TEST_CASE("a truncated array or a label that is no class is refused") {
   CHECK_THROWS_AS(write_dataset(folder / "d", graph).labels(Rows{4}), InputError);
   std::filesystem::resize_file(folder / "d/neighbors.npy", kPageBytes + 8);
   CHECK_THROWS_WITH(Dataset::open(folder / "d"), ContainsSubstring("neighbors.npy"));
+}
+
+TEST_CASE("an array whose header points elsewhere in its file is refused") {
+  const TempFolder temp;
+  write_dataset(temp.path(), random_graph(1, 20, 50, 2, 2));
+  std::string bytes = read_file(temp / "features.npy");
+  bytes[8] ^= 4;  // The header's length, and so where the data starts.
+  write_file(temp / "features.npy", bytes);
+  CHECK_THAT(message_of<InputError>([&] { Dataset::open(temp.path()); }),
+             ContainsSubstring("features.npy: its header is damaged"));
+}
+
+TEST_CASE("a dataset's description is refused where a count is past its range") {
+  const TempFolder temp;
+  const nlohmann::json whole = write_dataset(temp.path(), random_graph(1, 20, 50, 2, 2)).info();
+  CHECK(whole.get<DatasetInfo>().nodes == 20);
+  for (const char* change :
+       {R"({"nodes": 4294967316})", R"({"edges": -1})", R"({"edges": 1e300})",
+        R"({"features": {"width": 1000001}})", R"({"labels": {"positive_class": 2}})",
+        R"({"labels": {"width": 0}})", R"({"labels": {"names": []}})", R"({"part_ends": [21]})"}) {
+    CAPTURE(change);
+    nlohmann::json changed = whole;
+    changed.merge_patch(nlohmann::json::parse(change));
+    CHECK_THROWS_AS(changed.get<DatasetInfo>(), nlohmann::json::exception);
+  }
 }
 
 TEST_CASE("narrowing rounds to the nearest value, and ties to even") {

@@ -160,6 +160,30 @@ TEST_CASE_METHOD(Layouts, "a .npz of CSR matrices is read in either spelling") {
   CHECK_THAT(failure({.source = file("g.npz", zip(members))}), ContainsSubstring("indptr.npy"));
 }
 
+TEST_CASE_METHOD(Layouts, "a sparse matrix's shape is checked before any row is read") {
+  const auto matrix = [&](std::int64_t rows, std::int64_t columns, const std::string& values) {
+    return file("m.npz", zip({{"indptr.npy", integers_npy("(3,)", {0, 1, 1})},
+                              {"indices.npy", integers_npy("(1,)", {1})},
+                              {"data.npy", values},
+                              {"shape.npy", integers_npy("(2,)", {rows, columns})}}));
+  };
+  const std::string one = floats_npy("(1,)", {1});
+  CHECK_THAT(failure({.source = matrix(4'000'000'000, 4'000'000'000, one)}),
+             ContainsSubstring("3 offsets for 4,000,000,000 rows"));
+  CHECK_THAT(failure({.source = matrix(2, 2, floats_npy("(2,)", {1, 2}))}),
+             ContainsSubstring("2 values for 1 entries"));
+  CHECK_THAT(failure({.edges = {file("e", "0,1\n")}, .features = {matrix(2, 1'000'001, one)}}),
+             ContainsSubstring("1,000,001 columns, but the limit is 1,000,000"));
+}
+
+TEST_CASE_METHOD(Layouts, "archives may lie within archives, up to the limit") {
+  std::string archive = "0,1\n";
+  for (int depth = 0; depth < 8; ++depth) archive = zip({{"inner", archive}});
+  CHECK(import({.edges = {file("e", archive)}}).neighbors == Lists{{}, {0}});
+  CHECK_THAT(failure({.edges = {file("e", zip({{"inner", archive}}))}}),
+             ContainsSubstring("nested more than 8 deep"));
+}
+
 TEST_CASE_METHOD(Layouts, "the Ginex authors' folder holds in-neighbours and a torch-saved split") {
   expect_the_graph(folder_of(
       {{"indptr.dat", bytes_of<std::int64_t>({0, 0, 1, 3, 3})},

@@ -264,6 +264,12 @@ TEST_CASE_METHOD(Tables, "MatrixMarket counts from 1, and a symmetric one holds 
              ContainsSubstring("edges.csv:3: the index \"0\""));
   CHECK_THAT(failure(with(banner + "pattern general\n2 2 2\n1 1\n", "")),
              ContainsSubstring("header says 2"));
+  for (const std::string before : {"\033[32m", "My graph\n", "% a remark\n"}) {
+    CHECK_THAT(failure(with(before + banner + "real general\n2 2 1\n2 1 5\n", "")),
+               ContainsSubstring("stands before its MatrixMarket banner"));
+  }
+  CHECK_THAT(failure(with(banner + "pattern genral\n2 2 1\n2 1\n", "")),
+             ContainsSubstring("expected general or symmetric"));
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 sources = files(
+  'any_storage_test.cpp',
+  'damage_test.cpp',
   'device_test.cpp',
   'exact_inference_test.cpp',
+  'first_format_test.cpp',
   'metrics_test.cpp',
   'predict_test.cpp',
   'prediction_file_test.cpp',

@@ -3,6 +3,8 @@
 
 #include "ginex/base/buffer.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
+#include "ginex/base/size.hpp"
 #include "readers.hpp"
 
 namespace ginex {
@@ -86,11 +88,16 @@ class ArrayTable final : public Table {
   void check_shape(const Shape& shape, TableRole role) const {
     const bool of_edges = role == TableRole::edges;
     const std::uint64_t most_columns = of_edges ? 8 : kMostFeatures;
-    if (shape.size() == 2 && shape[1] >= (of_edges ? 2 : 1) && shape[1] <= most_columns) return;
+    if (shape.size() != 2 || shape[1] < (of_edges ? 2 : 1) || shape[1] > most_columns) {
     throw InputError("{}: its shape is {}, but {} expected. Reshape it and save it again.",
                      array_.input.name, format_shape(array_.header.shape),
                      of_edges ? "(2, edges) or (edges, 2) is"
-                              : "a row for each node, of 1 to 1,000,000 values, is");
+                              : "a row for each node, of 1 to " + format_count(kMostFeatures) + " values, is");
+    }
+    if (shape[1] * array_.header.type.bytes > kLongestLine) {
+      throw InputError("{}: a row is longer than {}, which is the limit. Save numbers, not text.",
+                       array_.input.name, format_size(kLongestLine));
+    }
   }
 
   Elements column_of(std::span<const std::byte> block, std::size_t rows, std::size_t index) const {

@@ -3,13 +3,15 @@
 
 #include "encoding.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
+#include "ginex/base/size.hpp"
 #include "readers.hpp"
 #include "spelling.hpp"
 
 namespace ginex {
 namespace {
 
-constexpr std::size_t kBatchIndices = 64 * kKiB;
+constexpr std::size_t kJsonBatchValues = 64 * kKiB;
 
 /// Lends a text to the parser, and counts the lines that it has taken.
 class LineCountingBuffer final : public std::streambuf {
@@ -21,11 +23,19 @@ class LineCountingBuffer final : public std::streambuf {
     return line_;
   }
 
+  /// Call it for each value. The parser holds one whole, so their length is limited.
+  void end_value() { value_bytes_ = 0; }
+
  private:
   int_type underflow() override {
     line();
+    if (value_bytes_ > kLongestLine) {
+      throw InputError("{}:{}: a value is longer than {}, which is the limit. Is a quote missing?",
+                       stream_->name(), line_, format_size(kLongestLine));
+    }
     block_.clear();
     stream_->append_to(block_, 64 * kKiB);
+    value_bytes_ += block_.size();
     counted_ = block_.data();
     setg(counted_, counted_, counted_ + block_.size());
     return block_.empty() ? traits_type::eof() : traits_type::to_int_type(block_.front());
@@ -35,6 +45,7 @@ class LineCountingBuffer final : public std::streambuf {
   std::string block_;
   char* counted_ = nullptr;
   std::uint64_t line_ = 1;
+  Bytes value_bytes_ = 0;
 };
 
 /// Turns the members of one object into rows of a key and a list.
@@ -54,8 +65,9 @@ class Members final : public nlohmann::json::json_sax_t {
   bool end_object() override { return flush(); }
 
   bool key(std::string& id) override {
-    if (values_ >= kBatchIndices) flush();
-    ++values_;
+    text_.end_value();
+    if (values_ >= kJsonBatchValues) flush();
+    values_ += 1 + id.size() / sizeof(double);
     ids_.emplace_back(trimmed(id));
     lists_.emplace_back();
     batch_.lines.push_back(text_.line());
@@ -95,7 +107,11 @@ class Members final : public nlohmann::json::json_sax_t {
 
   bool add(double value) {
     if (depth_ != 2) refuse("a lone number");
-    if (lists_.back().values.size() == kMostFeatures) refuse("over a million numbers");
+    if (lists_.back().values.size() == kMostFeatures) {
+      throw InputError("{}:{}: {} has more than {} numbers, which is the limit. Keep fewer features.",
+                       batch_.file, text_.line(), shown(ids_.back()), format_count(kMostFeatures));
+    }
+    text_.end_value();
     lists_.back().values.push_back(value);
     ++values_;
     return true;

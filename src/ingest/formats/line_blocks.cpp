@@ -2,6 +2,7 @@
 
 #include "encoding.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
 #include "ginex/base/size.hpp"
 #include "spelling.hpp"
 #include "text_dialect.hpp"
@@ -37,13 +38,14 @@ LineBlocks::LineBlocks(const Input& input) : stream_(open_text(input)) {}
 
 bool LineBlocks::append_to(std::string& text, std::size_t bytes, bool squeeze) {
   while (!ended_ && (pending_.size() < bytes || pending_.find('\n') == std::string::npos)) {
-    if (pending_.size() > kLongestLine) {
-      throw InputError("{}: a line is longer than {}, which is the limit. Is it delimited text?",
-                       stream_->name(), format_size(kLongestLine));
-    }
     ended_ = !stream_->append_to(pending_, std::max(bytes, pending_.size() / 2));
     if (ended_ && !pending_.empty() && !pending_.ends_with('\n')) pending_ += '\n';
     unify_line_ends(pending_);
+    if (pending_.size() > kLongestLine && pending_.find_first_of("\r\n") > kLongestLine) {
+      throw InputError(
+          "{}: the line {} is longer than {}, which is the limit. Is it delimited text?",
+          stream_->name(), shown(pending_), format_size(kLongestLine));
+    }
   }
   const std::string_view lines(pending_.data(), pending_.rfind('\n') + 1);
   if (squeeze) {

@@ -2,12 +2,15 @@
 #include <sstream>
 
 #include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
 #include "readers.hpp"
 #include "spelling.hpp"
 #include "text_dialect.hpp"
 
 namespace ginex {
 namespace {
+
+constexpr std::string_view kShortestEntry = "1 1\n";
 
 std::vector<std::string> words_of(std::string_view line) {
   std::istringstream text(lower_case(line));
@@ -42,9 +45,17 @@ class MatrixMarketTable final : public Table {
  public:
   explicit MatrixMarketTable(const Input& input) {
     const Preamble preamble = read_preamble(input);
+    if (!preamble.banner.front().starts_with(kMatrixMarketMark)) {
+      throw InputError("{}: {} stands before its MatrixMarket banner. Remove what does.", input.name,
+                       shown(preamble.banner.front()));
+    }
     if (preamble.banner.size() < 5 || preamble.banner[2] != "coordinate") {
       throw InputError("{}:1: only a MatrixMarket matrix in coordinate form is read as edges.",
                        input.name);
+    }
+    if (!is_one_of(preamble.banner[4], {"general", "symmetric", "skew-symmetric", "hermitian"})) {
+      throw InputError("{}:1: found {}, but expected general or symmetric. Mend the banner.",
+                       input.name, shown(preamble.banner[4]));
     }
     std::vector<std::int64_t> sizes;
     for (const std::string& word : words_of(preamble.sizes)) {
@@ -54,6 +65,11 @@ class MatrixMarketTable final : public Table {
       throw InputError(
           "{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
           input.name, preamble.lines, shown(preamble.sizes));
+    }
+    if (input.size && static_cast<Bytes>(sizes[2]) > *input.size / kShortestEntry.size()) {
+      throw InputError(
+          "{}:{}: its header says {} entries, which its {} bytes cannot hold. Copy or save it again.",
+          input.name, preamble.lines, format_count(sizes[2]), format_count(*input.size));
     }
     nodes_ = sizes[0];
     TableInfo& table = mutable_info() = {.name = input.name,

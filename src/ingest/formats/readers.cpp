@@ -4,6 +4,7 @@
 
 #include "encoding.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
 #include "spelling.hpp"
 
 namespace ginex {
@@ -77,7 +78,11 @@ TablePtr open_parts(const std::string& name, std::vector<Part> parts, TableHints
   return join_shards(name, std::move(shards));
 }
 
-TablePtr open_archive(const Input& archive, const TableHints& hints) {
+TablePtr open_archive(const Input& archive, TableHints hints) {
+  if (++hints.archives_around > kMostArchiveNesting) {
+    throw InputError("{}: archives are nested more than {} deep. Unpack them.", archive.name,
+                     kMostArchiveNesting);
+  }
   const Bundle members = archive_members(archive);
   if (members.contains("[Content_Types].xml") || members.contains("META-INF/manifest.xml")) {
     throw InputError("{}: this is a spreadsheet's workbook. Save the sheet as CSV.", archive.name);
@@ -112,7 +117,7 @@ TablePtr open_table(const Input& input, const TableHints& hints) {
         "{}: its format is not known. Save it as .npy, Parquet or delimited text in UTF-8.",
         input.name);
   }
-  if (lower_case(trimmed(head)).starts_with("%%matrixmarket")) {
+  if (lower_case(head).find(kMatrixMarketMark) != std::string::npos) {
     return matrix_market_table(plain, hints);
   }
   return trimmed(head).starts_with('{') ? json_table(plain) : text_table(plain, hints);

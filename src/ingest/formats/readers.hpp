@@ -36,6 +36,9 @@ struct SparseMatrix {
 /// Finds SciPy's `<prefix>indptr`, `indices`, `data` and `shape` among the members of a `.npz`.
 std::optional<SparseMatrix> find_sparse_matrix(const Bundle& members, const std::string& prefix);
 
+/// In lower case.
+inline constexpr std::string_view kMatrixMarketMark = "%%matrixmarket";
+
 enum class ListsHold { targets, sources };
 
 // A function for each format, defined in the file of its name.

@@ -1,4 +1,5 @@
 #include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
 #include "readers.hpp"
 
 namespace ginex {
@@ -7,11 +8,26 @@ namespace {
 constexpr std::size_t kBatchEntries = 64 * kKiB;
 constexpr std::size_t kBatchRows = 4 * kKiB;
 
+/// Checks the headers against each other, so that no work starts on a count that is not there.
+void check_counts(const SparseMatrix& matrix) {
+  const std::uint64_t offsets = matrix.offsets.header.elements();
+  if (offsets == 0 || offsets - 1 != matrix.rows) {
+    throw InputError("{}: it has {} offsets for {} rows, and needs one more than rows. Save the matrix again.",
+                     matrix.offsets.input.name, format_count(offsets), format_count(matrix.rows));
+  }
+  const std::uint64_t entries = matrix.indices.header.elements();
+  if (matrix.values && matrix.values->header.elements() != entries) {
+    throw InputError("{}: it has {} values for {} entries. Save the matrix again.",
+                     matrix.values->input.name, format_count(matrix.values->header.elements()),
+                     format_count(entries));
+  }
+}
+
 /// Reads the lengths of a matrix's rows, and checks that they add up to its entries.
 class RowLengths {
  public:
   explicit RowLengths(const SparseMatrix& matrix) : matrix_(&matrix), offsets_(matrix.offsets) {
-    if (matrix.offsets.header.elements() != matrix.rows + 1 || offsets_.next_index() != 0) fail();
+    if (offsets_.next_index() != 0) fail();
   }
 
   std::uint64_t next() {
@@ -37,6 +53,7 @@ class RowLengths {
 class SparseEdges final : public Table {
  public:
   SparseEdges(SparseMatrix matrix, ListsHold lists) : matrix_(std::move(matrix)), lists_(lists) {
+    check_counts(matrix_);
     if (matrix_.rows != matrix_.columns) {
       throw InputError("{}: the matrix is {} x {}, but a graph's must be square.",
                        matrix_.indices.input.name, matrix_.rows, matrix_.columns);
@@ -84,6 +101,12 @@ class SparseEdges final : public Table {
 class SparseRows final : public Table {
  public:
   explicit SparseRows(SparseMatrix matrix) : matrix_(std::move(matrix)) {
+    check_counts(matrix_);
+    if (matrix_.columns > kMostFeatures) {
+      throw InputError("{}: the matrix has {} columns, but the limit is {}. Keep fewer features.",
+                       matrix_.indices.input.name, format_count(matrix_.columns),
+                       format_count(kMostFeatures));
+    }
     const bool float16 = matrix_.values && matrix_.values->header.type == NpyType{'f', 2};
     mutable_info() = {.name = matrix_.indices.input.name,
                       .columns = {{.name = "0", .float16 = float16}},
@@ -103,7 +126,12 @@ class SparseRows final : public Table {
       const std::uint64_t most = std::min(kBatchRows, matrix_.rows - batch.first_row);
       for (std::size_t entries = 0; entries < kBatchEntries && cells.vectors.size() < most;) {
         VectorCell& cell = cells.vectors.emplace_back(VectorCell{.sparse_size = matrix_.columns});
-        for (std::uint64_t left = lengths.next(); left > 0; --left, ++entries) {
+        const std::uint64_t length = lengths.next();
+        if (length > kMostFeatures) {
+          throw InputError("{}: a row has {} entries, but the limit is {}. Call sum_duplicates().",
+                           info().name, format_count(length), format_count(kMostFeatures));
+        }
+        for (std::uint64_t left = length; left > 0; --left, ++entries) {
           cell.positions.push_back(static_cast<std::int64_t>(indices.next_index()));
           cell.values.push_back(values ? values->next_number() : 1);
         }

@@ -113,6 +113,7 @@ struct TableHints {
   std::function<bool(std::string_view)> is_node;  ///< Once the nodes are known.
   std::uint64_t nodes = 0;                        ///< Likewise.
   std::filesystem::path scratch;
+  int archives_around = 0;
 };
 
 }  // namespace ginex

@@ -9,8 +9,6 @@
 
 namespace ginex {
 
-inline constexpr Bytes kLongestLine = 16 * kMiB;
-
 /// How a delimited text is laid out. A space as `info.delimiter` stands for any run of blanks.
 struct TextDialect {
   TableInfo info;

@@ -4,6 +4,9 @@
 #include <map>
 
 #include "csv.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
+#include "ginex/base/size.hpp"
 #include "spelling.hpp"
 #include "text_dialect.hpp"
 
@@ -66,6 +69,10 @@ std::vector<SampleRecord> cut(std::string_view text, std::uint64_t line, char de
   while (records.size() < kMostRecords && !text.empty()) {
     const CsvRecords parsed(text, {.file = file, .delimiter = delimiter});
     if (parsed.records() == 0) break;
+    if (parsed.columns() > kMostColumns) {
+      throw InputError("{}:{}: it has {} cells, but the limit is {} columns. Check its line ends.",
+                       file, line, format_count(parsed.columns()), format_count(kMostColumns));
+    }
     std::vector<std::string_view> cells;
     for (std::size_t column = 0; column < parsed.columns(); ++column) parsed.column(column, cells);
     SampleRecord record{.line = line};

@@ -3,6 +3,7 @@
 
 #include "csv.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/limits.hpp"
 #include "integer_lines.hpp"
 #include "readers.hpp"
 #include "spelling.hpp"

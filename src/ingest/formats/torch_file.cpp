@@ -12,6 +12,7 @@ using Object = Pickle::Object;
 
 constexpr std::string_view kPickleName = "/data.pkl";
 constexpr Bytes kLongestPickle = 256 * kKiB;
+constexpr std::size_t kMostAxes = 64;
 
 Bundle::const_iterator find_pickle(const Bundle& members) {
   return std::ranges::find_if(
@@ -73,6 +74,7 @@ class TorchFile {
   }
 
   Shape integers(const Object& tuple) const {
+    if (tuple.items.size() > kMostAxes) fail("a tensor's description is damaged");
     Shape values;
     for (const std::size_t index : tuple.items) values.push_back(pickle_.objects[index].integer);
     return values;

@@ -1,0 +1,236 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <numeric>
+
+#include "ginex/base/size.hpp"
+#include "ginex/config/config.hpp"
+#include "ginex/dataset/node_ids.hpp"
+#include "ginex/ingest/preprocess.hpp"
+#include "ingest/formats/readers.hpp"
+#include "ingest/formats/spelling.hpp"
+#include "targets.hpp"
+
+namespace ginex::fuzz {
+namespace {
+
+using namespace std::string_literals;
+using Seeds = std::vector<std::string>;
+
+class TextStream final : public Stream {
+ public:
+  explicit TextStream(std::string text) : Stream("input"), text_(std::move(text)) {}
+
+  std::size_t read_some(std::span<std::byte> into) override {
+    const std::size_t bytes = text_.copy(reinterpret_cast<char*>(into.data()), into.size(), at_);
+    at_ += bytes;
+    return bytes;
+  }
+
+ private:
+  std::string text_;
+  std::size_t at_ = 0;
+};
+
+Input input_of(std::string_view bytes) {
+  return {.name = "input",
+          .open = [text = std::string(bytes)] { return std::make_unique<TextStream>(text); },
+          .size = bytes.size()};
+}
+
+std::string joined(char choice, const Seeds& files) {
+  return fmt::format("{}{}", choice, fmt::join(files, kNextFile));
+}
+
+TableHints hints_from(unsigned choice) {
+  TableHints hints{.role = static_cast<TableRole>((choice & 3U) % 3), .scratch = work_folder()};
+  if ((choice & 4U) != 0) hints.header = (choice & 8U) != 0;
+  if ((choice & 16U) != 0) hints.column_names = {"label"};
+  if ((choice & 32U) != 0) {
+    hints.nodes = 4;
+    hints.is_node = [](std::string_view id) { return id.size() == 1; };
+  }
+  return hints;
+}
+
+/// Takes each cell in every way that an import may.
+void read_cells(const Table& table, TableRole role) {
+  const std::size_t width = table.info().columns.size();
+  Selection selection{.columns = std::vector<std::size_t>(role == TableRole::edges ? std::min<std::size_t>(width, 2) : width),
+                      .blank_rows = role == TableRole::nodes};
+  std::iota(selection.columns.begin(), selection.columns.end(), 0);
+  table.scan(selection, [](const TableBatch& batch) {
+    std::string spare;
+    VectorCell list;
+    for (const Cells& cells : batch.columns) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        cells.text(row, spare);
+        cells.id(row, spare);
+        cells.integer_id(row);
+        cells.number(row, row % 2 == 0 ? '.' : ',');
+        cells.vector(row, list);
+      }
+    }
+    if (batch.rows > 0) batch.place(batch.rows - 1);
+  });
+  if (!table.info().has_floats) return;
+  table.scan_floats([&](const TableBatch& batch, std::span<float> values) {
+    expect(values.size() == batch.rows * width, "a batch of floats has whole rows");
+  });
+}
+
+/// The format is the one that the content shows.
+void read_table(std::string_view input) {
+  const TableHints hints = hints_from(take_choice(input));
+  read_cells(*open_table(input_of(input), hints), hints.role);
+}
+
+void read_arrays(std::string_view input) {
+  const TableHints hints = hints_from(take_choice(input));
+  Bundle members;
+  for (const char* name : {"indptr.npy", "indices.npy", "shape.npy", "data.npy"}) {
+    if (!input.empty()) members[name] = input_of(take_file(input));
+  }
+  if (const std::optional<SparseMatrix> matrix = find_sparse_matrix(members, "")) {
+    read_cells(*(hints.role == TableRole::edges ? sparse_table_of_edges(*matrix, ListsHold::targets)
+                                                : sparse_table_of_rows(*matrix)),
+               hints.role);
+  } else if (!members.empty()) {
+    read_cells(*array_table(npy_array(members.at("indptr.npy")), hints), hints.role);
+  }
+}
+
+Seeds array_seeds() {
+  const Seeds sparse = {npy_bytes("|u1", "(3,)", "\0\1\3"s), npy_bytes("|i1", "(3,)", "\1\0\1"s),
+                        npy_bytes("|u1", "(2,)", "\2\2"), npy_bytes("<f2", "(3,)", "a<b<c<")};
+  return {"\0"s + npy_bytes("<i2", "(2, 2)", "\0\0\1\0\1\0\0\0"s),
+          "\1" + npy_bytes("<f4", "(2, 3)", std::string(24, '='), true),
+          "\1" + npy_bytes(">u8", "(2L,)", std::string(16, '\xf0')),
+          "\1" + npy_bytes("<f16", "(1, 1)", std::string(16, '\x80')),
+          "\2" + npy_bytes("<U2", "(1,)", "a\0\0\0b\0\0\0"s),
+          "\2" + npy_bytes("|S3", "(2,)", "1.0abc"),
+          "\2" + npy_bytes("|b1", "(1, 4)", "\1\0\1\0"s),
+          joined(0, sparse),
+          joined(1, sparse)};
+}
+
+void read_torch_file(std::string_view input) {
+  const Bundle members = {{"a/data.pkl", input_of(input)},
+                          {"a/data/0", input_of(std::string(96, '\1'))}};
+  for (const auto& [key, tensor] : torch_tensors(members, "input")) {
+    read_cells(*array_table(tensor, hints_from(2)), TableRole::split);
+  }
+}
+
+Seeds pickle_seeds() {
+  const std::string storage = "(U\7storagectorch\nLongStorage\nU\1"s + "0U\3cpuK\ftQ";
+  return {"\x80\2}(U\5trainctorch._utils\n_rebuild_tensor_v2\nq\1(" + storage +
+              "K\1K\3\x85K\1\x85\x89" + "ccollections\nOrderedDict\n)RtRu.",
+          "\x80\4\x95........}\x94\x8c\4test\x8c\ftorch._utils\x8c\x12_rebuild_tensor_v2\x93(" +
+storage + "\x8a\1\2K\2K\3\x86K\1K\2\x86\x88]h\0atRs."s};
+}
+
+Seeds text_seeds() {
+  return {"\0source,target\n0,1\n1,2\n"s,
+          "\0# a graph\n% of three\n0 \t1\n  1 2\r\n2 0"s,
+          " \xef\xbb\xbfMy graph\n\nfrom|to|\na|b|\n\"b\"|\"c\nd\"|\n",
+          "\1id;x;label\r007;1.234,5;True\r8.0;1 000;N/A\r;;\rid;x;label\r",
+          "\x11\"\",\"v\",\"label\"\n\"1\",\"[1, 2e3]\",$4\n\"2\",\"(3,4)\",5%\n",
+          "\2\xff\xfe"s + "1\0\n\0\n\0-\0"s + "2\0"s};
+}
+
+Seeds matrix_seeds() {
+  return {"\0%%MatrixMarket matrix coordinate pattern symmetric\n% c\n4 4 2\n2 1\n3 3\n"s,
+          "\0%%MatrixMarket matrix coordinate complex general\n\n2 2 1\n2  1 0.5 -1\n"s,
+          "\1"s + R"({"1": [2, 0, 2], "a\u00e9": [], "0": null, "3": [1.5e3, true, null]})"};
+}
+
+void read_spellings(std::string_view input) {
+  const std::string one = take_file(input);
+  std::vector<double> list;
+  parse_list(one, list);
+  is_decorated_number(one);
+  parse_number(one, ',');
+  parse_size(one);
+  if (const std::optional<CacheSize> size = parse_cache_size(one)) {
+    expect(size->rows_held(100, 8) <= 100, "a cache holds no more rows than there are");
+  }
+  if (const std::optional<std::int64_t> integer = parse_integer(one)) {
+    expect(std::to_string(*integer) == one, "an integer has one spelling");
+    expect(parse_number(one, '.') == static_cast<double>(*integer), "an integer is that number");
+  }
+  expect(canonical_id(canonical_id(one)) == canonical_id(one), "a canonical id stays");
+  expect(!naturally_before(one, input) || !naturally_before(input, one), "names have an order");
+  expect(shown(one).find('\n') == std::string::npos, "a value is shown on one line");
+}
+
+void read_settings(std::string_view input) {
+  if (take_choice(input) % 2 == 0) {
+    read_spellings(input);
+    return;
+  }
+  ConfigSource source{.file = "job.json", .text = take_file(input)};
+  while (!input.empty()) source.overrides.push_back(take_file(input));
+  const Config config = parse_config(source);
+  const Config again = parse_config({.file = "other.json", .text = format_config(config)});
+  expect(values_behind_losses(again) == values_behind_losses(config), "a written config is the same");
+}
+
+Seeds settings_seeds() {
+  return {"\0-1,234.5e-3"s, "\0 1.5 GiB"s, "\0"s + "12.5%", "\0[1; 2, null]"s, "\0($1'000)"s,
+          joined(0, {"7.000e+02", "7.1"}),
+          joined(1, {R"({"dataset": "d/{rank}", /* a remark */ "memory": "6GiB", "device": "cuda:1",
+              "model": {"type": "gat", "heads": 2, "dropout": 0.1}, "cache.feature_size": "10%",
+              "sampling": {"fanouts": [1e1, -1]}, "train": {"class_weights": [1, 2.5]}})",
+                     "train.patience=null", "output=2024", R"(io={"engine": "aio"})"})};
+}
+
+/// The whole of `preprocess`. The table of nodes keeps the graph as small as the input.
+void import_graph(std::string_view input) {
+  static WorkerPool pool(1);
+  const unsigned choice = take_choice(input);
+  const auto has = [&](unsigned bit) { return (choice >> bit & 1U) != 0; };
+  PreprocessOptions options{.edges = {put_file("edges", take_file(input))},
+                            .undirected = has(0),
+                            .unknown = has(1) ? UnknownNodes::keep : UnknownNodes::error};
+  (has(2) ? options.features : options.nodes) = {put_file("nodes", take_file(input))};
+  if (has(3)) options.labels = {put_file("labels", take_file(input))};
+  if (has(4)) options.categorical = "1";
+  if (has(5)) options.missing = MissingFeatures::mean;
+  if (has(6)) options.split_column = "split";
+  if (!input.empty()) options.split_files[0] = put_file("train", input);
+  const std::filesystem::path folder = work_folder() / "imported";
+  preprocess(options, folder, Overwrite::yes, MemoryBudget(kGiB, "--memory"), pool);
+  try {
+    const Dataset dataset = Dataset::open(folder);
+    const std::vector<Row> train = dataset.split(Split::train);
+    NodeIds(dataset).ids_of(train);
+    if (dataset.info().labels) dataset.labels(train);
+  } catch (const std::runtime_error& error) {
+    throw std::logic_error("an imported dataset cannot be read: "s + error.what());
+  }
+}
+
+Seeds import_seeds() {
+  const std::string edges = "0,1\n1,2\n";
+  return {joined(0, {"src,dst\na,b\nc,a\n", "id,x,label\na,1,u\nb,2.5,v\nc,3,u\n", "a\nb\n"}),
+          joined(0x33, {"0 1\n1 7\n", "id;kind;x;label\n0;u;1,5;0,5\n1;v;;1\n2;u;3;2\n"}),
+          joined(0x40, {edges, "id,v,label,split\n0,\"[.5,2]\",1,train\n1,\"[3,4]\",0,val\n2,\"[5,6]\",1,test\n"}),
+          joined(0x0c, {edges, R"({"0": [1], "1": [0, 2], "2": []})", "1,0\n0,1\n1,1\n"}),
+          joined(0x0c, {npy_bytes("|u1", "(2, 2)", "\0\1\1\2"s), npy_bytes("<f2", "(3, 1)", "a<b<c<"),
+                        npy_bytes("|i1", "(3,)", "\0\1\xff"s), npy_bytes("|b1", "(3,)", "\1\1\0"s)})};
+}
+
+}  // namespace
+
+std::vector<Target> raw_targets() {
+  return {{"arrays", read_arrays, array_seeds},
+          {"pickle", read_torch_file, pickle_seeds},
+          {"text", read_table, text_seeds},
+          {"matrix", read_table, matrix_seeds},
+          {"settings", read_settings, settings_seeds},
+          {"import", import_graph, import_seeds}};
+}
+
+}  // namespace ginex::fuzz
