@@ -24,4 +24,6 @@ subdir('model')
 
 subdir('run')
 
+subdir('report')
+
 subdir('cli')

@@ -36,6 +36,8 @@ subdir('faults')
 
 subdir('fuzz')
 
+subdir('report')
+
 foreach name, suite : suites
   program = executable(
     name + '_test',

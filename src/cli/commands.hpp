@@ -14,6 +14,8 @@ std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> sample_command();
 std::unique_ptr<Command> partition_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> preprocess_command();
 

@@ -13,6 +13,8 @@ int main(int argc, char** argv) {
   commands.push_back(ginex::inspect_command());
   commands.push_back(ginex::train_command());
   commands.push_back(ginex::predict_command());
+  commands.push_back(ginex::sweep_command());
+  commands.push_back(ginex::report_command());
   commands.push_back(ginex::config_command());
   return ginex::run_command_line(commands, argc, argv);
 }

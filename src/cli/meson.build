@@ -1,4 +1,4 @@
-cli_needs = [ingest, config, partition, cluster, run]
+cli_needs = [ingest, config, partition, cluster, run, report]
 cli_library = static_library(
   'cli',
   'command_line.cpp',
@@ -8,7 +8,9 @@ cli_library = static_library(
   'inspect.cpp',
   'partition.cpp',
   'predict.cpp',
+  'report.cpp',
   'sample.cpp',
+  'sweep.cpp',
   'train.cpp',
   'preprocess.cpp',
   dependencies: cli_needs,

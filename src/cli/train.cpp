@@ -35,7 +35,7 @@ class TrainCommand final : public Command {
     const std::string summary = train(config, resume_ ? EarlierRun::resume : unless_resumed);
     try {
       output.json = nlohmann::ordered_json::parse(summary);
-      output.text = describe_summary(output.json) + "Run          " + config.output.string();
+      output.text = describe_summary(output.json, config.output);
     } catch (const nlohmann::json::exception&) {
       throw InputError("{}: the file is damaged. Delete it, and --resume will write it again.",
                        (config.output / kSummaryName).string());

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ginex/cluster/world.hpp"
+#include "ginex/run/speed_limit.hpp"
 
 namespace ginex {
 namespace {
@@ -33,15 +34,6 @@ void for_each_figure(Epoch& epoch, const Visit& visit) {
   visit("/io/bytes_written", epoch.costs.bytes_written);
 }
 
-Scores scores_at(const Json& parent, const std::string& name) {
-  const Json found = parent.value(name, Json::object());
-  Scores scores;
-  for (const auto& [metric, score] : found.items()) {
-    if (const auto known = choice_named<Metric>(metric)) scores[*known] = score.get<double>();
-  }
-  return scores;
-}
-
 void put_scores(Json& parent, const std::string& name, const Scores& scores) {
   if (!scores.empty()) parent[name] = scores_json(scores);
 }
@@ -53,14 +45,6 @@ Json epoch_json(const EpochRecord& epoch) {
   put_scores(json, "train", epoch.train);
   put_scores(json, "valid", epoch.valid);
   return json;
-}
-
-EpochRecord epoch_from(const Json& json) {
-  EpochRecord epoch{.train = scores_at(json, "train"), .valid = scores_at(json, "valid")};
-  for_each_figure(epoch, [&](const char* place, auto& field) {
-    json.at(Json::json_pointer(place)).get_to(field);
-  });
-  return epoch;
 }
 
 Json epochs_json(const std::vector<EpochRecord>& epochs) {
@@ -92,15 +76,13 @@ LoaderChoices choices_from(const Json& json) {
           .neighbor_cache_bytes = json.at("neighbor_cache_bytes")};
 }
 
-std::string describe_costs(const Json& epochs) {
-  EpochRecord total;
-  for (const Json& json : epochs) {
-    const EpochRecord epoch = epoch_from(json);
-    total.batches += epoch.batches;
-    total.seconds += epoch.seconds;
-    total.wait_seconds += epoch.wait_seconds;
-    total.costs += epoch.costs;
-  }
+std::vector<EpochRecord> epochs_from(const Json& json) {
+  std::vector<EpochRecord> epochs;
+  for (const Json& epoch : json) epochs.push_back(epoch_from(epoch));
+  return epochs;
+}
+
+std::string describe_costs(const EpochRecord& total) {
   const LoadCosts& costs = total.costs;
   return fmt::format(
       "Training     {} batches in {:.1f} s, {:.3f} s each; the model waited {:.0f}% of that\n"
@@ -117,6 +99,35 @@ Json scores_json(const Scores& scores) {
   Json json = Json::object();
   for (const auto& [metric, score] : scores) json[name_of(metric)] = score;
   return json;
+}
+
+Scores scores_at(const Json& parent, const std::string& name) {
+  const Json found = parent.value(name, Json::object());
+  Scores scores;
+  for (const auto& [metric, score] : found.items()) {
+    if (const auto known = choice_named<Metric>(metric)) scores[*known] = score.get<double>();
+  }
+  return scores;
+}
+
+EpochRecord epoch_from(const Json& json) {
+  EpochRecord epoch{.train = scores_at(json, "train"), .valid = scores_at(json, "valid")};
+  for_each_figure(epoch, [&](const char* place, auto& field) {
+    json.at(Json::json_pointer(place)).get_to(field);
+  });
+  return epoch;
+}
+
+EpochRecord total_of(const std::vector<EpochRecord>& epochs) {
+  EpochRecord total;
+  for (const EpochRecord& epoch : epochs) {
+    total.batches += epoch.batches;
+    total.seconds += epoch.seconds;
+    total.compute_seconds += epoch.compute_seconds;
+    total.wait_seconds += epoch.wait_seconds;
+    total.costs += epoch.costs;
+  }
+  return total;
 }
 
 std::string describe_scores(const Scores& scores) {
@@ -153,10 +164,12 @@ std::string format_summary(const Summary& summary) {
   json["used"]["memory"] = summary.memory;
   json["used"]["device"] = summary.device;
   json["used"]["device_rows"] = summary.device_rows;
+  const SpeedLimit limit = speed_limit_of(summary, world().size());
+  json["limited_by"] = {{"stage", limit.stage}, {"setting", limit.setting}, {"text", limit.text}};
   return json.dump(2) + "\n";
 }
 
-std::string describe_summary(const Json& summary) {
+std::string describe_summary(const Json& summary, const std::filesystem::path& folder) {
   const Json& used = summary.at("used");
   const LoaderChoices choices = choices_from(used);
   std::string text = fmt::format("{:<13}{} of {}\n", "Best epoch",
@@ -165,12 +178,16 @@ std::string describe_summary(const Json& summary) {
     const Scores scores = scores_at(summary, name);
     text += fmt::format("{:<13}{}\n", title, scores.empty() ? "skipped" : describe_scores(scores));
   }
-  return text + describe_costs(summary.at("epochs")) +
-         fmt::format(
-             "Reading      strategy {}, a cache of {} rows, superbatches of {}\n"
-             "Memory       {} at the peak, of {}\n",
-             name_of(choices.strategy), format_count(choices.cache_rows), choices.superbatch_size,
-             format_size(summary.at("peak_memory")), format_size(used.at("memory")));
+  text += describe_costs(total_of(epochs_from(summary.at("epochs"))));
+  text += fmt::format(
+      "Reading      strategy {}, a cache of {} rows, superbatches of {}\n"
+      "Memory       {} at the peak, of {}\n"
+      "Run          {}\n",
+      name_of(choices.strategy), format_count(choices.cache_rows), choices.superbatch_size,
+      format_size(summary.at("peak_memory")), format_size(used.at("memory")), folder.string());
+  // The summary of an earlier version has none.
+  if (!summary.contains("limited_by")) return text;
+  return text + "Speed        " + summary.at("limited_by").at("text").get<std::string>();
 }
 
 std::string format_history(const History& history) {
@@ -185,13 +202,11 @@ std::string format_history(const History& history) {
 
 History parse_history(const std::string& text) {
   const Json json = Json::parse(text);
-  History history{.current = epoch_from(json.at("current")),
+  return {.finished = epochs_from(json.at("finished")), .current = epoch_from(json.at("current")),
                   .loss_sum = json.at("loss_sum"),
                   .loss_weight = json.at("loss_weight"),
                   .tally = json.at("tally"),
                   .used = choices_from(json.at("used"))};
-  for (const Json& epoch : json.at("finished")) history.finished.push_back(epoch_from(epoch));
-  return history;
 }
 
 }  // namespace ginex

@@ -25,6 +25,15 @@ struct Summary {
 
 nlohmann::ordered_json scores_json(const Scores& scores);
 
+/// The scores under `name`, or none if it is absent.
+Scores scores_at(const nlohmann::ordered_json& parent, const std::string& name);
+
+/// From a line of `metrics.jsonl`.
+EpochRecord epoch_from(const nlohmann::ordered_json& json);
+
+/// The batches, seconds and costs of all the epochs together.
+EpochRecord total_of(const std::vector<EpochRecord>& epochs);
+
 /// "accuracy 0.7120, macro_f1 0.6951, loss 0.9310".
 std::string describe_scores(const Scores& scores);
 
@@ -37,8 +46,9 @@ std::string format_metrics(const std::vector<EpochRecord>& epochs);
 /// The text of `summary.json`.
 std::string format_summary(const Summary& summary);
 
-/// What `train` prints for the contents of `summary.json`.
-std::string describe_summary(const nlohmann::ordered_json& summary);
+/// What `train` prints for the contents of `summary.json` in `folder`.
+std::string describe_summary(const nlohmann::ordered_json& summary,
+                             const std::filesystem::path& folder);
 
 /// As a checkpoint holds it, every number exactly.
 std::string format_history(const History& history);

@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cost_bars.hpp"
+#include "ginex/report/report_file.hpp"
+#include "markup.hpp"
+#include "plots.hpp"
+
+namespace ginex {
+namespace {
+
+constexpr std::string_view kPageStart = R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>
+:root { color-scheme: light dark; --page: #fff; --ink: #1f2328; --soft: #59636e; --rule: #dde2e7;
+  --tint: #f6f8fa; --good: #1a7f37; --open: #9a6700; --bad: #cf222e }
+@media (prefers-color-scheme: dark) {
+  :root { --page: #0d1117; --ink: #e6edf3; --soft: #9ea7b3; --rule: #2c333b; --tint: #161b22;
+    --good: #3fb950; --open: #d29922; --bad: #ff7b72 }
+}
+body { max-width: 1240px; margin: 0 auto; padding: 28px 24px 56px; background: var(--page);
+  color: var(--ink); font: 14px/1.5 system-ui, sans-serif }
+h1 { margin: 0; font-size: 26px }
+h2 { margin: 36px 0 4px; font-size: 18px }
+h1, p, li, dd { overflow-wrap: anywhere }
+p { margin: 0 0 10px; color: var(--soft) }
+.wide { overflow-x: auto }
+table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
+th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: left }
+th { color: var(--soft); font-weight: 600; vertical-align: bottom }
+tbody tr:hover { background: var(--tint) }
+.number { text-align: right }
+td.number { white-space: nowrap }
+.finished td:first-child { color: var(--good) }
+.unfinished td:first-child { color: var(--open); font-weight: 600 }
+.failed td:first-child, .errors b { color: var(--bad); font-weight: 600 }
+.errors { margin: 12px 0; padding: 0; list-style: none; font-size: 13px }
+td.bar { width: 15%; min-width: 100px }
+.bar div { display: flex; align-items: center; gap: 6px }
+.bar span { flex: 0 0 4.6em; text-align: right; white-space: nowrap }
+.bar svg { flex: 1; width: 0; border-radius: 2px; background: var(--tint) }
+.legend { display: flex; flex-wrap: wrap; gap: 2px 18px; margin: 0 0 10px; padding: 0;
+  list-style: none; font-size: 13px }
+.legend svg { margin-right: 6px }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(270px, 1fr)); gap: 12px }
+.chart { box-sizing: border-box; width: 100%; max-width: 520px; padding: 8px;
+  border: 1px solid var(--rule); border-radius: 8px }
+.chart:has(.line:hover) .line:not(:hover) { opacity: 0.2 }
+summary { color: var(--soft); cursor: pointer }
+dl { margin: 8px 0; columns: 280px; column-gap: 32px; font-size: 13px }
+dl div { display: flex; justify-content: space-between; gap: 12px; padding: 2px 0;
+  border-bottom: 1px solid var(--rule); break-inside: avoid }
+dt { color: var(--soft) }
+dd { margin: 0 }
+</style>
+)";
+
+std::string section_start(std::string_view title, std::string_view caption) {
+  return fmt::format("<h2>{}</h2>\n<p>{}</p>\n", escaped(title), escaped(caption));
+}
+
+std::string cells_html(const TextTable& table, const std::vector<std::string>& row,
+                       std::string_view tag) {
+  std::string html;
+  for (std::size_t at = 0; at < row.size(); ++at) {
+    html += fmt::format("<{0}{1}>{2}</{0}>", tag, at < table.word_columns ? "" : R"( class="number")",
+                        escaped(row[at]));
+  }
+  return html;
+}
+
+/// `row_attributes` has the markup for each row's tag, or is empty.
+std::string table_html(const TextTable& table, const std::vector<std::string>& row_attributes = {}) {
+  std::string html = fmt::format(R"(<div class="wide"><table><thead><tr>{}</tr></thead><tbody>)",
+                                 cells_html(table, table.titles, "th"));
+  for (std::size_t at = 0; at < table.rows.size(); ++at) {
+    html += fmt::format("\n<tr{}>{}</tr>", row_attributes.empty() ? "" : row_attributes[at],
+                        cells_html(table, table.rows[at], "td"));
+  }
+  return html + "</tbody></table></div>\n";
+}
+
+std::string runs_html(const Comparison& comparison) {
+  std::vector<std::string> attributes;
+  std::string errors;
+  for (const ReportedRun& run : comparison.runs) {
+    attributes.push_back(fmt::format(R"( class="{}" title="{}{}{}")", name_of(run.state),
+                                     escaped(run.name), run.advice.empty() ? "" : "&#10;",
+                                     escaped(run.advice)));
+    if (run.state != RunState::failed) continue;
+    errors += fmt::format("<li><b>{}</b>: {}</li>\n", escaped(run.name), escaped(run.error));
+  }
+  return section_start("Runs",
+                       "Metrics are those of the best epoch. Seconds, misses and reads cover all "
+                       "training batches.") +
+         table_html(table_of_runs(comparison), attributes) +
+         (errors.empty() ? "" : R"(<ul class="errors">)" + errors + "</ul>\n");
+}
+
+std::string plots_html(const PlotRow& row) {
+  if (row.charts.empty()) return {};
+  std::string html = section_start(row.title, row.caption);
+  if (!row.legend.labels.empty()) {
+    html += fmt::format(R"(<ul class="legend"><li><b>{}</b></li>)", escaped(row.legend.title));
+    for (std::size_t style = 0; style < row.legend.labels.size(); ++style)
+      html += fmt::format("<li>{}{}</li>", legend_mark_svg(style), escaped(row.legend.labels[style]));
+    html += "</ul>\n";
+  }
+  html += R"(<div class="charts">)";
+  for (const LineChart& chart : row.charts) html += chart_svg(chart);
+  return html + "</div>\n";
+}
+
+std::string costs_html(const Comparison& comparison) {
+  if (comparison.count(RunState::finished) == 0) return {};
+  const std::string means = comparison.has_repeats() ? " Means over seeds." : "";
+  return section_start("Time by stage",
+                       "Milliseconds for each batch. The model computes or waits, while the first "
+                       "three stages work ahead of it." + means) +
+         stage_bars_html(comparison) +
+         section_start("Cache hits and bytes moved",
+                       "Rows are shares of those needed, and bytes moved are for each batch." + means) +
+         traffic_bars_html(comparison);
+}
+
+std::string shared_settings_html(const Comparison& comparison) {
+  RunSettings shared;
+  for (const ReportedRun& run : comparison.runs) shared.insert(run.settings.begin(), run.settings.end());
+  for (const std::string& key : comparison.varied) shared.erase(key);
+  std::string html = comparison.runs.size() == 1 ? "Settings" : "Settings that all runs share";
+  html = "<details><summary>" + html + "</summary>\n<dl>";
+  for (const auto& [key, value] : shared)
+    html += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", escaped(key), escaped(value));
+  return html + "</dl></details>\n";
+}
+
+}  // namespace
+
+std::string report_html(const Comparison& comparison) {
+  const ReportedRun& first = comparison.runs.front();
+  const bool is_alone = comparison.runs.size() == 1;
+  const std::string title = is_alone ? first.name : fmt::format("{} runs", comparison.runs.size());
+  const std::string lead =
+      is_alone && !first.advice.empty() ? "Its speed was " + first.advice : describe_states(comparison);
+  std::string html(kPageStart);
+  html += fmt::format("<title>ginex: {0}</title>\n</head>\n<body>\n<h1>{0}</h1>\n<p>{1}.</p>\n",
+                      escaped(title), escaped(lead));
+  html += shared_settings_html(comparison);
+  if (comparison.has_repeats()) {
+    html += section_start("Over seeds", "The mean ± the standard deviation of finished runs.");
+    html += table_html(table_of_groups(comparison));
+  }
+  if (is_alone) html += runs_html(comparison);
+  for (const PlotRow& row : trend_plots(comparison)) html += plots_html(row);
+  html += plots_html(learning_curves(comparison)) + costs_html(comparison);
+  if (!is_alone) html += runs_html(comparison);
+  return html + "</body>\n</html>\n";
+}
+
+}  // namespace ginex

@@ -1,0 +1,126 @@
+#include "tables.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ginex {
+namespace {
+
+struct FigureColumn {
+  std::string figure;
+  std::string title;
+  std::string (*format)(double);
+};
+
+std::string as_score(double score) { return fmt::format("{:.4f}", score); }
+
+std::vector<FigureColumn> headline_columns(const Comparison& comparison) {
+  std::vector<FigureColumn> columns;
+  for (const Metric metric : comparison.metrics) {
+    for (const char* split : {"valid", "test"}) {
+      columns.push_back({fmt::format("{}_{}", split, name_of(metric)),
+                         fmt::format("{} {}", split, name_of(metric)), as_score});
+    }
+  }
+  if (columns.empty()) columns.push_back({"train_loss", "train loss", as_score});
+  columns.push_back({"seconds", "seconds", rounded});
+  columns.push_back({"miss_rate", "misses", as_percent});
+  columns.push_back({"bytes_read", "read", as_size});
+  return columns;
+}
+
+template <class Texts>
+void extend(std::vector<std::string>& row, const Texts& more) {
+  row.insert(row.end(), more.begin(), more.end());
+}
+
+/// A sweep's names only repeat the settings beside them.
+bool names_tell_more(const Comparison& comparison) {
+  const auto only_repeats = [&](const ReportedRun& run) {
+    return !comparison.varied.empty() && run.name.find('/') == std::string::npos &&
+           std::ranges::all_of(comparison.varied, [&](const std::string& key) {
+             return run.name.find(key + "=") != std::string::npos;
+           });
+  };
+  return !std::ranges::all_of(comparison.runs, only_repeats);
+}
+
+}  // namespace
+
+TextTable table_of_runs(const Comparison& comparison) {
+  const std::vector<FigureColumn> columns = headline_columns(comparison);
+  const bool named = names_tell_more(comparison);
+  TextTable table{.titles = {"status"}};
+  if (named) table.titles.emplace_back("run");
+  extend(table.titles, comparison.varied);
+  table.word_columns = table.titles.size();
+  table.titles.emplace_back("epochs");
+  for (const FigureColumn& column : columns) table.titles.push_back(column.title);
+
+  for (std::size_t index = 0; index < comparison.runs.size(); ++index) {
+    const ReportedRun& run = comparison.runs[index];
+    const Figures& figures = comparison.figures[index];
+    std::vector<std::string>& row = table.rows.emplace_back(1, std::string(name_of(run.state)));
+    if (named) row.push_back(run.name);
+    extend(row, values_of(run.settings, comparison.varied));
+    row.push_back(std::to_string(run.epochs.size()));
+    for (const FigureColumn& column : columns) {
+      const auto found = figures.find(column.figure);
+      row.push_back(found == figures.end() ? "-" : column.format(found->second));
+    }
+  }
+  return table;
+}
+
+TextTable table_of_groups(const Comparison& comparison) {
+  const std::vector<FigureColumn> columns = headline_columns(comparison);
+  const std::vector<std::string> keys = comparison.group_keys();
+  TextTable table{.titles = keys, .word_columns = keys.size()};
+  table.titles.emplace_back("runs");
+  for (const FigureColumn& column : columns) table.titles.push_back(column.title);
+
+  for (const SeedGroup& group : comparison.groups) {
+    if (group.finished == 0) continue;
+    std::vector<std::string>& row = table.rows.emplace_back(values_of(group.settings, keys));
+    row.push_back(std::to_string(group.finished));
+    for (const FigureColumn& column : columns) {
+      const auto found = group.figures.find(column.figure);
+      row.push_back(found == group.figures.end() ? "-" : column.format(found->second.mean));
+      if (found != group.figures.end() && found->second.deviation)
+        row.back() += " ± " + column.format(*found->second.deviation);
+    }
+  }
+  return table;
+}
+
+std::string describe_states(const Comparison& comparison) {
+  std::vector<std::string> parts;
+  for (const RunState state : {RunState::finished, RunState::unfinished, RunState::failed}) {
+    if (const std::size_t count = comparison.count(state))
+      parts.push_back(fmt::format("{} {}", count, name_of(state)));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string rounded(double number) {
+  if (number == 0) return "0";
+  const double decimals = std::clamp(2 - std::floor(std::log10(std::abs(number))), 0.0, 6.0);
+  return fmt::format("{:.{}f}", number, static_cast<int>(decimals));
+}
+
+std::string as_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+std::string as_size(double bytes) { return format_size(static_cast<Bytes>(bytes)); }
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char letter : text) {
+    const bool is_control = (letter & 0xFF) < ' ' || letter == '\x7F';
+    shown += is_control ? ' ' : letter;
+  }
+  return shown;
+}
+
+}  // namespace ginex

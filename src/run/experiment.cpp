@@ -1,0 +1,108 @@
+#include "ginex/run/experiment.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "child_process.hpp"
+#include "ginex/base/error.hpp"
+#include "ginex/base/interrupt.hpp"
+#include "ginex/base/log.hpp"
+#include "ginex/run/experiment_record.hpp"
+#include "ginex/run/run_folder.hpp"
+#include "ginex/run/run_record.hpp"
+
+namespace ginex {
+namespace {
+
+namespace fs = std::filesystem;
+
+File lock_experiment(const fs::path& folder) {
+  if (fs::exists(folder) && (!fs::is_directory(folder) || is_run(folder))) {
+    throw UsageError("{}: it is a {}. Give --out a folder for the sweep alone.", folder.string(),
+                     fs::is_directory(folder) ? "run" : "file");
+  }
+  std::optional<File> lock = File::claim_folder(folder);
+  if (!lock) {
+    throw UsageError("{}: another sweep is running there. Wait, or choose another --out.",
+                     folder.string());
+  }
+  return std::move(*lock);
+}
+
+/// All at the start, so that a forced sweep which is stopped can go on like any other.
+void clear_results(const Config& config) {
+  if (!is_run(config.output)) return;
+  RunFolder folder(config.output);
+  folder.begin(read_file(folder / kRunRecordName, kGiB), format_config(config));
+}
+
+/// Throws if the folder holds results that the config cannot go on from.
+bool is_finished_already(const Config& config) {
+  if (!is_run(config.output) || !RunFolder(config.output).has_results()) return false;
+  try {
+    const RunRecord record = read_record(config.output);
+    const bool has_dataset = Artifact::exists(config.dataset);
+    check_resumable(record, config,
+                    has_dataset ? Dataset::open(config.dataset).info() : record.dataset);
+    return record.epochs == config.train.epochs && fs::exists(config.output / kSummaryName);
+  } catch (const InputError&) {
+    return false;  // It will fail in its turn, and not the whole sweep.
+  }
+}
+
+std::string failure_of(const ChildOutcome& outcome) {
+  if (outcome.signal == SIGKILL) return "killed, perhaps for lack of memory. Lower \"memory\".";
+  if (outcome.signal != 0) {
+    return fmt::format("crashed with signal {} ({}).", outcome.signal, ::strsignal(outcome.signal));
+  }
+  if (outcome.exit_code == 0) return {};
+  constexpr std::string_view kPrefix = "\nginex: ";
+  const std::string words = "\n" + outcome.last_words;
+  const std::size_t start = words.rfind(kPrefix);
+  if (start == std::string::npos) return fmt::format("ended with code {}.", outcome.exit_code);
+  return words.substr(0, words.find_last_not_of('\n') + 1).substr(start + kPrefix.size());
+}
+
+/// The config goes by stdin, so that editing its file does not change a sweep under way.
+std::string train_in_child(const fs::path& program, const fs::path& folder, const PlannedRun& run) {
+  const File config = File::scratch(folder);
+  config.write(0, std::as_bytes(std::span(run.config)));
+  const ChildOutcome outcome = run_child({program, "train", "/dev/stdin", "--resume"}, config);
+  if (stop_signal() != 0) note("Repeat the command, without --force, to go on with the sweep.");
+  throw_if_interrupted();
+  return failure_of(outcome);
+}
+
+}  // namespace
+
+std::size_t run_experiment(const fs::path& folder, const std::vector<GridPoint>& points,
+                           Overwrite overwrite) {
+  const fs::path program = fs::read_symlink("/proc/self/exe");
+  const File lock = lock_experiment(folder);
+  // It refuses a file of the record's name that is not one.
+  read_planned_runs(folder);
+  std::vector<PlannedRun> runs;
+  std::vector<bool> finished;
+  for (const GridPoint& point : points) {
+    if (overwrite == Overwrite::yes) clear_results(point.config);
+    finished.push_back(is_finished_already(point.config));
+    runs.push_back({.name = point.name, .config = format_config(point.config)});
+  }
+  write_planned_runs(folder, runs);
+
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    PlannedRun& run = runs[index];
+    note(fmt::format("run {}/{}: {}{}", index + 1, runs.size(), run.name,
+                     finished[index] ? " is finished already" : ""));
+    if (finished[index]) continue;
+    run.error = train_in_child(program, folder, run);
+    if (run.error.empty()) continue;
+    note(fmt::format("run {}/{} failed", index + 1, runs.size()));
+    write_planned_runs(folder, runs);
+  }
+  return std::ranges::count(finished, true);
+}
+
+}  // namespace ginex

@@ -1,0 +1,42 @@
+#include "ginex/run/experiment_record.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "ginex/base/error.hpp"
+#include "ginex/storage/artifact.hpp"
+
+namespace ginex {
+
+std::vector<PlannedRun> read_planned_runs(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / kExperimentRecordName;
+  if (!std::filesystem::exists(path)) return {};
+  const auto document = nlohmann::ordered_json::parse(read_file(path), nullptr, false);
+  try {
+    if (document.at("creator") == "ginex" && document.at("format_version") <= kFormatVersion) {
+      std::vector<PlannedRun> runs;
+      for (const nlohmann::ordered_json& run : document.at("runs")) {
+        runs.push_back({run.at("name"), run.at("config").dump(), run.value("error", "")});
+      }
+      return runs;
+    }
+  } catch (const nlohmann::json::exception&) {  // NOLINT(bugprone-empty-catch): refused below.
+  }
+  throw InputError(
+      "{}: it is damaged, or not a sweep's record that this ginex can read. Move it away; the runs "
+      "are kept, and `ginex sweep` writes it again.",
+      path.string());
+}
+
+void write_planned_runs(const std::filesystem::path& folder, const std::vector<PlannedRun>& runs) {
+  using nlohmann::ordered_json;
+  ordered_json document = {{"creator", "ginex"}, {"format_version", kFormatVersion}};
+  for (const PlannedRun& run : runs) {
+    ordered_json entry = {{"name", run.name}, {"config", ordered_json::parse(run.config)}};
+    if (!run.error.empty()) entry["error"] = run.error;
+    document["runs"].push_back(std::move(entry));
+  }
+  write_file(folder / kExperimentRecordName,
+             document.dump(1, ' ', false, ordered_json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace ginex

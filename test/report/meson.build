@@ -1,0 +1,6 @@
+suites += {
+  'report': {
+    'sources': files('../run/project.cpp', 'experiment_test.cpp', 'report_test.cpp'),
+    'dependencies': [report],
+  },
+}
