@@ -5,6 +5,8 @@ set -euo pipefail
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 environment=$(realpath -m "${GINEX_ENV:-$root/.env}")
+# Told to the package manager, since the machine that builds need not have a GPU.
+cuda_version=12.9
 
 say() {
   echo "==> $*" >&2
@@ -66,9 +68,8 @@ install_environment() {
   if [[ ${1:-$installed} == cpu ]]; then
     install_packages "$root/scripts/environment.yml" "$environment"
   else
-    # The machine that builds need not have a GPU.
-    CONDA_OVERRIDE_CUDA=12.9 install_packages "$root/scripts/environment-cuda.yml" "$environment" \
-      "$root/scripts/environment.yml"
+    CONDA_OVERRIDE_CUDA=$cuda_version install_packages "$root/scripts/environment-cuda.yml" \
+      "$environment" "$root/scripts/environment.yml"
   fi
 }
 

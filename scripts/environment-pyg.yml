@@ -7,3 +7,4 @@ dependencies:
   - pytorch=2.7.1=cpu_mkl*
   - pytorch_geometric=2.7.0
   - pytorch_sparse=0.6.18
+  - safetensors=0.8.0

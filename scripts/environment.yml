@@ -19,5 +19,6 @@ dependencies:
   - ninja=1.13.2
   - nlohmann_json=3.12.0
   - onednn=3.13.4
+  - patchelf=0.17.2
   - pkg-config=0.29.2
   - xxhash=0.8.3

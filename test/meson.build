@@ -10,6 +10,8 @@ suites = {}
 
 subdir('base')
 
+subdir('cli')
+
 subdir('config')
 
 subdir('storage')

@@ -104,7 +104,7 @@ void print_result(Command& command, bool as_json) {
 
 void parse_and_run(const Commands& commands, int argc, const char* const* argv) {
   CLI::App app("Trains graph neural networks on graphs far larger than memory.", "ginex");
-  app.set_version_flag("--version", "ginex " GINEX_VERSION);
+  app.set_version_flag("--version", "ginex " GINEX_VERSION "\nFeatures: " GINEX_FEATURES);
   app.require_subcommand(0, 1);
   bool as_json = false;
   for (const std::unique_ptr<Command>& command : commands) {

@@ -8,6 +8,7 @@
 
 namespace ginex {
 
+std::unique_ptr<Command> completion_command(const Commands& commands);
 std::unique_ptr<Command> config_command();
 std::unique_ptr<Command> generate_command();
 std::unique_ptr<Command> inspect_command();

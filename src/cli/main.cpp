@@ -16,5 +16,6 @@ int main(int argc, char** argv) {
   commands.push_back(ginex::sweep_command());
   commands.push_back(ginex::report_command());
   commands.push_back(ginex::config_command());
+  commands.push_back(ginex::completion_command(commands));
   return ginex::run_command_line(commands, argc, argv);
 }

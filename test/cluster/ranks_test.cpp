@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
@@ -149,6 +150,25 @@ TEST_CASE_METHOD(Cluster, "steps on several ranks are those of one process on th
     check_close(each_epoch(several, "/loss"), each_epoch(alone, "/loss"));
     check_close(each_epoch(several, "/valid/loss"), each_epoch(alone, "/valid/loss"));
     check_close(each_epoch(several, "/train/accuracy"), each_epoch(alone, "/train/accuracy"));
+  }
+}
+
+TEST_CASE_METHOD(Cluster, "four ranks use each seed once, however few or uneven") {
+  const Row seeds = GENERATE(3, 4097);
+  TinyGraph graph = random_graph(5, 7000, 20000, 4, 3);
+  graph.splits[0].resize(seeds);
+  write_dataset(temp / "odd", graph);
+  result(1, {"partition", "job.json", "--parts", "4", "--out", "odd-4", "--method", "stream"},
+         {"dataset=odd"});
+  // With the weights all but still, an epoch's loss is the mean over the seeds that it used.
+  Words settings = {"sampling.fanouts=[-1]", "sampling.batch_size=1024", "model.dropout=0",
+                    "train.lr=1e-12", "dataset=odd"};
+  const json alone = train(1, settings);
+  for (const char* dataset : {"dataset=odd", "dataset=odd-4"}) {
+    settings.back() = dataset;
+    const json four = train(4, settings);
+    CHECK(each_epoch(four, "/seeds") == std::vector<double>(2, seeds));
+    check_close(each_epoch(four, "/loss"), each_epoch(alone, "/loss"));
   }
 }
 

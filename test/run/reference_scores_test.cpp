@@ -18,11 +18,14 @@ constexpr const char* kReferenceJob = R"({
 double mean_test_score(const Words& import, const Words& settings, const std::string& metric) {
   const Project project;
   write_file(project / "job.json", kReferenceJob);
-  project.result({"preprocess", "--out", "real", "--undirected"}, import);
   constexpr int kSeeds = 3;
   double sum = 0;
   for (int seed = 0; seed < kSeeds; ++seed) {
-    const Words command = {"train", "job.json", "--force", "seed=" + std::to_string(seed)};
+    // Where the split is drawn, it follows the seed too.
+    const std::string number = std::to_string(seed);
+    project.result({"preprocess", "--out", "real", "--undirected", "--force", "--seed", number},
+                   import);
+    const Words command = {"train", "job.json", "--force", "seed=" + number};
     sum += project.result(command, settings).at("test").at(metric).get<double>();
   }
   return sum / kSeeds;

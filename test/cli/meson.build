@@ -1,0 +1,1 @@
+suites += {'cli': {'sources': files('command_line_test.cpp'), 'dependencies': []}}
