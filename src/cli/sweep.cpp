@@ -13,8 +13,9 @@ namespace {
 class SweepCommand final : public Command {
  public:
   Help help() const override {
-    return {"sweep", "Train every combination of some settings, a folder each",
-            R"(ginex sweep job.json --out runs/lr --vary 'train.lr=[0.01,0.003]' --vary 'seed=[0,1,2]')"};
+    return {
+        "sweep", "Train every combination of some settings, a folder each",
+        R"(ginex sweep job.json --out runs/lr --vary 'train.lr=[0.01,0.003]' --vary 'seed=[0,1,2]')"};
   }
 
   void declare(Flags& flags) override {
@@ -29,8 +30,10 @@ class SweepCommand final : public Command {
   void run(Output output) override {
     join_world();
     if (world().size() > 1) {
-      throw UsageError("sweep trains in one process. For several ranks, loop over `mpiexec -n {} "
-                       "ginex train`, and give those runs to `ginex report`.", world().size());
+      throw UsageError(
+          "sweep trains in one process. For several ranks, loop over `mpiexec -n {} "
+          "ginex train`, and give those runs to `ginex report`.",
+          world().size());
     }
     if (out_.empty()) throw UsageError("--out is empty. Give a folder for the runs.");
     const std::vector<GridPoint> points = expand_grid(config_.source(), out_, lists_);

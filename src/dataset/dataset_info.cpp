@@ -19,15 +19,16 @@ Choice choice_at(const nlohmann::json& json, const char* key) {
 
 LabelInfo label_info_of(const nlohmann::json& json) {
   LabelInfo labels{.task = choice_at<Task>(json, "task"),
-          .width = count_in(json.at("width"), kMostClasses),
-          .names = json.at("names"),
-          .positive_class = count_in(json.at("positive_class"), 1U),
-          .logarithm = json.at("logarithm"),
-          .labelled = count_in<Row>(json.at("labelled"))};
+                   .width = count_in(json.at("width"), kMostClasses),
+                   .names = json.at("names"),
+                   .positive_class = count_in(json.at("positive_class"), 1U),
+                   .logarithm = json.at("logarithm"),
+                   .labelled = count_in<Row>(json.at("labelled"))};
   const std::size_t names = labels.names.size();
   if (names == 0 || names > kMostClasses ||
       labels.width != (labels.task == Task::classification ? 1 : names)) {
-    throw nlohmann::json::other_error::create(501, "the labels' names do not suit their width", &json);
+    throw nlohmann::json::other_error::create(501, "the labels' names do not suit their width",
+                                              &json);
   }
   return labels;
 }
@@ -71,7 +72,8 @@ void from_json(const nlohmann::json& json, DatasetInfo& info) {
     info.part_ends.push_back(count_in(end, info.nodes));
   }
   for (const Split split : kAllSplits) {
-    info.split_sizes[static_cast<std::size_t>(split)] = count_in(json.at("splits").at(name_of(split)), info.nodes);
+    info.split_sizes[static_cast<std::size_t>(split)] =
+        count_in(json.at("splits").at(name_of(split)), info.nodes);
   }
   if (!json.at("labels").is_null()) info.labels = label_info_of(json.at("labels"));
 }

@@ -196,8 +196,7 @@ RawArray described_array(const Folder& folder, const nlohmann::json& conf,
     for (const std::uint32_t bytes : {1, 2, 4, 8}) {
       const NpyType type{.kind = kind, .bytes = bytes};
       if (type.name() != dtype) continue;
-      return {folder.at(name + ".dat"),
-              {.type = type, .shape = shape, .data_offset = 0}};
+      return {folder.at(name + ".dat"), {.type = type, .shape = shape, .data_offset = 0}};
     }
   }
   throw InputError("{}: {}_dtype is {}, which is not a type of number.",

@@ -166,8 +166,8 @@ ColumnKind ColumnProfile::kind(bool lists_expected) const {
 TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column) {
   const TableInfo& info = table.info();
   if (info.rows > kMostNodes) {
-    throw InputError("{}: it has {} rows, but the limit is {} nodes. Is it the right file?", info.name,
-                     format_count(*info.rows), format_count(kMostNodes));
+    throw InputError("{}: it has {} rows, but the limit is {} nodes. Is it the right file?",
+                     info.name, format_count(*info.rows), format_count(kMostNodes));
   }
   TableProfile profile{.columns = std::vector<ColumnProfile>(info.columns.size())};
   if (info.has_floats && !id_column) {

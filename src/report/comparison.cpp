@@ -150,7 +150,8 @@ std::vector<std::string> values_of(const RunSettings& settings,
                                    const std::vector<std::string>& keys) {
   std::vector<std::string> values;
   values.reserve(keys.size());
-  for (const std::string& key : keys) values.push_back(settings.contains(key) ? settings.at(key) : "");
+  for (const std::string& key : keys)
+    values.push_back(settings.contains(key) ? settings.at(key) : "");
   return values;
 }
 

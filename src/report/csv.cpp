@@ -59,7 +59,8 @@ std::string report_csv(const Comparison& comparison) {
   lines.add_all(comparison.varied);
   lines.add_all(comparison.figure_names);
   for (const char* title : {"strategy", "limited_by", "error", "seed_runs"}) lines.add(title);
-  for (const std::string& name : comparison.figure_names) lines.add_all({name + "_mean", name + "_std"});
+  for (const std::string& name : comparison.figure_names)
+    lines.add_all({name + "_mean", name + "_std"});
   lines.end_line();
 
   std::vector<const SeedGroup*> groups(comparison.runs.size());

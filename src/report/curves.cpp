@@ -16,7 +16,8 @@ std::map<RunSettings, const ReportedRun*> distinct_curves(const Comparison& comp
   for (const ReportedRun& run : comparison.runs) {
     if (run.epochs.empty()) continue;
     RunSettings settings = run.settings;
-    std::erase_if(settings, [&](const auto& entry) { return !run.loss_keys.contains(entry.first); });
+    std::erase_if(settings,
+                  [&](const auto& entry) { return !run.loss_keys.contains(entry.first); });
     const auto [place, is_new] = longest.emplace(settings, &run);
     if (is_new) in_order.push_back(settings);
     if (run.epochs.size() > place->second->epochs.size()) place->second = &run;
@@ -64,8 +65,9 @@ PlotRow learning_curves(const Comparison& comparison) {
   if (seeds_share_colors) row.caption = "A line for each seed. ";
   const auto has_epochs = [](const ReportedRun& run) { return !run.epochs.empty(); };
   if (std::cmp_less(runs.size(), std::ranges::count_if(comparison.runs, has_epochs))) {
-    row.caption += "Memory, caches and I/O never change a loss, so runs that differ only in them "
-                   "share a line.";
+    row.caption +=
+        "Memory, caches and I/O never change a loss, so runs that differ only in them "
+        "share a line.";
   }
 
   std::vector<Curve> curves;
@@ -76,7 +78,8 @@ PlotRow learning_curves(const Comparison& comparison) {
     curves.push_back({runs.at(settings), style->second});
   }
 
-  add_curve_chart("Training loss", curves, [](const EpochRecord& epoch) { return epoch.loss; }, row);
+  add_curve_chart(
+      "Training loss", curves, [](const EpochRecord& epoch) { return epoch.loss; }, row);
   std::vector<Metric> metrics = comparison.metrics;
   std::erase(metrics, Metric::loss);
   metrics.insert(metrics.begin(), Metric::loss);

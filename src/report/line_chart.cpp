@@ -33,8 +33,8 @@ std::string pen(std::size_t style) {
 
 std::string stroke(std::string_view points, std::size_t style) {
   return fmt::format(
-      R"(<polyline points="{}" fill="none" stroke-linejoin="round" stroke-dasharray="{}"/>)", points,
-      kLineDashes[style / kLineColors.size() % kLineDashes.size()]);
+      R"(<polyline points="{}" fill="none" stroke-linejoin="round" stroke-dasharray="{}"/>)",
+      points, kLineDashes[style / kLineColors.size() % kLineDashes.size()]);
 }
 
 std::string label_at(double x, double y, std::string_view text, std::string_view attributes) {
@@ -71,7 +71,8 @@ class Canvas {
   }
 
   std::string draw() const {
-    std::string svg = R"(<g font-family="system-ui,sans-serif" font-size="12" fill="currentColor">)";
+    std::string svg =
+        R"(<g font-family="system-ui,sans-serif" font-size="12" fill="currentColor">)";
     svg += label_at(4, 16, chart_.title, R"(font-size="13" font-weight="600")");
     svg += label_at((kPlotLeft + kPlotRight) / 2, kChartHeight - 6, chart_.x_title,
                     R"(text-anchor="middle")");
@@ -149,19 +150,22 @@ std::vector<ChartTick> round_ticks(double low, double high, double least_step) {
   const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
 
   const std::int64_t first = std::llround(std::floor(low / step + 1e-9));
-  const std::int64_t last = std::max<std::int64_t>(first + 1, std::llround(std::ceil(high / step - 1e-9)));
+  const std::int64_t last =
+      std::max<std::int64_t>(first + 1, std::llround(std::ceil(high / step - 1e-9)));
   std::vector<ChartTick> ticks;
   for (std::int64_t count = first; count <= last; ++count) {
     const double at = static_cast<double>(count) * step;
     const bool is_long = size >= 1e6 || decimals > 4;
-    ticks.push_back({at, is_long ? fmt::format("{:.3g}", at) : fmt::format("{:.{}f}", at, decimals)});
+    ticks.push_back(
+        {at, is_long ? fmt::format("{:.3g}", at) : fmt::format("{:.{}f}", at, decimals)});
   }
   return ticks;
 }
 
 std::string chart_svg(const LineChart& chart) {
-  return fmt::format(R"(<svg class="chart" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>)",
-                     kChartWidth, kChartHeight, escaped(chart.title), Canvas(chart).draw());
+  return fmt::format(
+      R"(<svg class="chart" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>)", kChartWidth,
+      kChartHeight, escaped(chart.title), Canvas(chart).draw());
 }
 
 std::string legend_mark_svg(std::size_t style) {
@@ -178,7 +182,8 @@ std::string standalone_svg(const LineChart& chart, const Legend& legend) {
   for (std::size_t style = 0; style < legend.labels.size(); ++style) {
     const std::string& label = legend.labels[style];
     y += kLeading;
-    beside += fmt::format(R"svg(<g transform="translate(0 {})">{}</g>)svg", y - 9, legend_mark_svg(style));
+    beside += fmt::format(R"svg(<g transform="translate(0 {})">{}</g>)svg", y - 9,
+                          legend_mark_svg(style));
     beside += label_at(kIndent, y, label, "");
     width = std::max(width, kIndent + kLetterWidth * static_cast<double>(label.size()));
   }

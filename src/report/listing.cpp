@@ -42,7 +42,8 @@ ordered_json settings_json(const RunSettings& settings, const std::vector<std::s
   for (const std::string& key : keys) {
     if (!settings.contains(key)) continue;
     const ordered_json value = ordered_json::parse(settings.at(key), nullptr, false);
-    json[key] = value.is_discarded() || is_path_setting(key) ? ordered_json(settings.at(key)) : value;
+    json[key] =
+        value.is_discarded() || is_path_setting(key) ? ordered_json(settings.at(key)) : value;
   }
   return json;
 }

@@ -68,14 +68,15 @@ std::string cells_html(const TextTable& table, const std::vector<std::string>& r
                        std::string_view tag) {
   std::string html;
   for (std::size_t at = 0; at < row.size(); ++at) {
-    html += fmt::format("<{0}{1}>{2}</{0}>", tag, at < table.word_columns ? "" : R"( class="number")",
-                        escaped(row[at]));
+    html += fmt::format("<{0}{1}>{2}</{0}>", tag,
+                        at < table.word_columns ? "" : R"( class="number")", escaped(row[at]));
   }
   return html;
 }
 
 /// `row_attributes` has the markup for each row's tag, or is empty.
-std::string table_html(const TextTable& table, const std::vector<std::string>& row_attributes = {}) {
+std::string table_html(const TextTable& table,
+                       const std::vector<std::string>& row_attributes = {}) {
   std::string html = fmt::format(R"(<div class="wide"><table><thead><tr>{}</tr></thead><tbody>)",
                                  cells_html(table, table.titles, "th"));
   for (std::size_t at = 0; at < table.rows.size(); ++at) {
@@ -108,7 +109,8 @@ std::string plots_html(const PlotRow& row) {
   if (!row.legend.labels.empty()) {
     html += fmt::format(R"(<ul class="legend"><li><b>{}</b></li>)", escaped(row.legend.title));
     for (std::size_t style = 0; style < row.legend.labels.size(); ++style)
-      html += fmt::format("<li>{}{}</li>", legend_mark_svg(style), escaped(row.legend.labels[style]));
+      html +=
+          fmt::format("<li>{}{}</li>", legend_mark_svg(style), escaped(row.legend.labels[style]));
     html += "</ul>\n";
   }
   html += R"(<div class="charts">)";
@@ -121,16 +123,19 @@ std::string costs_html(const Comparison& comparison) {
   const std::string means = comparison.has_repeats() ? " Means over seeds." : "";
   return section_start("Time by stage",
                        "Milliseconds for each batch. The model computes or waits, while the first "
-                       "three stages work ahead of it." + means) +
+                       "three stages work ahead of it." +
+                           means) +
          stage_bars_html(comparison) +
-         section_start("Cache hits and bytes moved",
-                       "Rows are shares of those needed, and bytes moved are for each batch." + means) +
+         section_start(
+             "Cache hits and bytes moved",
+             "Rows are shares of those needed, and bytes moved are for each batch." + means) +
          traffic_bars_html(comparison);
 }
 
 std::string shared_settings_html(const Comparison& comparison) {
   RunSettings shared;
-  for (const ReportedRun& run : comparison.runs) shared.insert(run.settings.begin(), run.settings.end());
+  for (const ReportedRun& run : comparison.runs)
+    shared.insert(run.settings.begin(), run.settings.end());
   for (const std::string& key : comparison.varied) shared.erase(key);
   std::string html = comparison.runs.size() == 1 ? "Settings" : "Settings that all runs share";
   html = "<details><summary>" + html + "</summary>\n<dl>";
@@ -145,8 +150,8 @@ std::string report_html(const Comparison& comparison) {
   const ReportedRun& first = comparison.runs.front();
   const bool is_alone = comparison.runs.size() == 1;
   const std::string title = is_alone ? first.name : fmt::format("{} runs", comparison.runs.size());
-  const std::string lead =
-      is_alone && !first.advice.empty() ? "Its speed was " + first.advice : describe_states(comparison);
+  const std::string lead = is_alone && !first.advice.empty() ? "Its speed was " + first.advice
+                                                             : describe_states(comparison);
   std::string html(kPageStart);
   html += fmt::format("<title>ginex: {0}</title>\n</head>\n<body>\n<h1>{0}</h1>\n<p>{1}.</p>\n",
                       escaped(title), escaped(lead));

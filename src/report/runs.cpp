@@ -26,7 +26,8 @@ std::string setting_text(const ordered_json& value) {
 }
 
 RunSettings settings_in(const std::string& config) {
-  const ordered_json document = ordered_json::parse(config, nullptr, true, /*ignore_comments=*/true);
+  const ordered_json document =
+      ordered_json::parse(config, nullptr, true, /*ignore_comments=*/true);
   RunSettings settings{{"ranks", "1"}};
   for (const auto& [name, value] : document.items()) {
     if (!value.is_object()) {

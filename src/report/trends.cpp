@@ -99,7 +99,8 @@ class TrendRow {
   static double batches_of(const SeedGroup& group) { return group.figures.at("batches").mean; }
 
   /// Names the settings that vary in the report, but not among these lines.
-  std::string caption_for(const Comparison& comparison, const std::vector<std::string>& shown) const {
+  std::string caption_for(const Comparison& comparison,
+                          const std::vector<std::string>& shown) const {
     std::string caption;
     const RunSettings& first = series_.front().others;
     for (const std::string& key : comparison.group_keys()) {
@@ -107,7 +108,8 @@ class TrendRow {
       caption += fmt::format("{} {} {}", caption.empty() ? "With" : ",", key, first.at(key));
     }
     if (!caption.empty()) caption += ". ";
-    if (comparison.has_repeats()) caption += "Means over seeds, with bars of one standard deviation.";
+    if (comparison.has_repeats())
+      caption += "Means over seeds, with bars of one standard deviation.";
     return caption;
   }
 
@@ -122,7 +124,8 @@ class TrendRow {
       for (const auto& [x, group] : series_[style].groups) {
         if (!group->figures.contains(figure)) continue;
         const auto& [mean, deviation] = group->figures.at(figure);
-        line.points.push_back({x, mean * scale_of(*group), deviation.value_or(0) * scale_of(*group)});
+        line.points.push_back(
+            {x, mean * scale_of(*group), deviation.value_or(0) * scale_of(*group)});
       }
       if (!line.points.empty()) chart.lines.push_back(std::move(line));
     }
@@ -134,7 +137,8 @@ class TrendRow {
   LineChart axes_;
 };
 
-PlotRow trend_row(const Comparison& comparison, const std::string& key, std::vector<Series> series) {
+PlotRow trend_row(const Comparison& comparison, const std::string& key,
+                  std::vector<Series> series) {
   TrendRow row(comparison, key, std::move(series));
   row.add_scaled("Rows that miss the cache, %", "miss_rate", true, 100);
   if (row.most_per_batch("rows_remote") > 0) {

@@ -56,8 +56,9 @@ class Diagnosis {
     }
     const std::string_view cause = ranks_ > 1 ? "computing and summing gradients" : "computing";
     if (summary_.device == "cpu") {
-      return limit("compute", cause,
-                   more_threads({"model.hidden", "lower model.hidden, or use more cores or a GPU"}));
+      return limit(
+          "compute", cause,
+          more_threads({"model.hidden", "lower model.hidden, or use more cores or a GPU"}));
     }
     if (config_.train.precision == "bfloat16") {
       return limit("compute", cause, {"model.hidden", "lower model.hidden"});

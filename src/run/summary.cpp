@@ -202,11 +202,12 @@ std::string format_history(const History& history) {
 
 History parse_history(const std::string& text) {
   const Json json = Json::parse(text);
-  return {.finished = epochs_from(json.at("finished")), .current = epoch_from(json.at("current")),
-                  .loss_sum = json.at("loss_sum"),
-                  .loss_weight = json.at("loss_weight"),
-                  .tally = json.at("tally"),
-                  .used = choices_from(json.at("used"))};
+  return {.finished = epochs_from(json.at("finished")),
+          .current = epoch_from(json.at("current")),
+          .loss_sum = json.at("loss_sum"),
+          .loss_weight = json.at("loss_weight"),
+          .tally = json.at("tally"),
+          .used = choices_from(json.at("used"))};
 }
 
 }  // namespace ginex

@@ -21,8 +21,9 @@ std::uint64_t words_of(const BatchShape& shape) {
 }
 
 [[noreturn]] void throw_damaged_index(const ArrayFile& index) {
-  throw InputError("{}: it does not describe the trace's blocks. The trace is damaged; delete its folder.",
-                   index.file().path().string());
+  throw InputError(
+      "{}: it does not describe the trace's blocks. The trace is damaged; delete its folder.",
+      index.file().path().string());
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ Manifest read_manifest(const fs::path& path) {
     manifest.details = std::move(json.at("details"));
     for (const auto& [name, record] : json.at("files").items()) {
       if (!stays_inside(name)) throw_damaged(path);
-      manifest.files[name] = {.bytes = count_in<Bytes>(record.at("bytes")), .checksum = record.at("checksum")};
+      manifest.files[name] = {.bytes = count_in<Bytes>(record.at("bytes")),
+                              .checksum = record.at("checksum")};
     }
     return manifest;
   } catch (const nlohmann::json::exception&) {

@@ -22,7 +22,8 @@ class Shell : public TempFolder {
   /// What bash offers for the last of these words.
   std::string offers(std::vector<std::string> words) const {
     words.insert(words.begin(), {"bash", "-c", R"(source ./completion; COMP_WORDS=(ginex "$@")
-      COMP_CWORD=$#; _ginex; printf %s "${COMPREPLY[*]}")", "bash"});
+      COMP_CWORD=$#; _ginex; printf %s "${COMPREPLY[*]}")",
+                                 "bash"});
     return run_program(words, path()).out;
   }
 };

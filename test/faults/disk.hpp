@@ -69,7 +69,8 @@ class Disk final : public SystemCalls {
   Fault ask(Operation operation, int descriptor);
 
   /// How many of the bytes to transfer, or minus an error.
-  ssize_t admit(Operation operation, int descriptor, std::span<const std::byte> bytes, off_t offset);
+  ssize_t admit(Operation operation, int descriptor, std::span<const std::byte> bytes,
+                off_t offset);
 
   Saboteur saboteur_;
   Kernel kernel_;

@@ -48,7 +48,8 @@ class NthCall {
 void expect_one_error(const Outcome& outcome, int error) {
   REQUIRE(outcome.exit_code == 1);
   REQUIRE(outcome.out.empty());
-  const std::string message = outcome.err.substr(std::min(outcome.err.find("ginex: "), outcome.err.size()));
+  const std::string message =
+      outcome.err.substr(std::min(outcome.err.find("ginex: "), outcome.err.size()));
   REQUIRE(message.find('\n') == message.size() - 1);
   const std::string cause = std::generic_category().message(error);
   REQUIRE_THAT(message, ContainsSubstring(": cannot ") && ContainsSubstring(cause + ". "));
@@ -139,13 +140,13 @@ TEST_CASE("a dataset is only ever read, so it may be read-only") {
   const auto touched = fs::last_write_time(bench / "data");
   const Snapshot before = snapshot_of(bench / "data");
   Disk disk([](const Call& call) {
-    const bool in_dataset = call.path.string().find("/data/") != std::string::npos ||
-                            call.path.filename() == "data";
+    const bool in_dataset =
+        call.path.string().find("/data/") != std::string::npos || call.path.filename() == "data";
     return Fault{in_dataset && call.takes_space() ? EROFS : 0};
   });
-  for (const char* line : {"inspect data --verify", "partition job.json --parts 2 --out out",
-                           "sample job.json", "inspect job.json", "train job.json",
-                           "predict run --exact --out scores.npy"}) {
+  for (const char* line :
+       {"inspect data --verify", "partition job.json --parts 2 --out out", "sample job.json",
+        "inspect job.json", "train job.json", "predict run --exact --out scores.npy"}) {
     CAPTURE(line);
     CHECK(bench.run(line, disk).exit_code == 0);
   }
@@ -156,7 +157,8 @@ TEST_CASE("a dataset is only ever read, so it may be read-only") {
 TEST_CASE("with aio-max-nr used up, auto trains through pread and aio names the setting") {
   const Bench bench;
   const std::string undisturbed = bench.result("train job.json io.engine=aio");
-  Disk disk([](const Call& call) { return Fault{call.operation == Operation::setup ? EAGAIN : 0}; });
+  Disk disk(
+      [](const Call& call) { return Fault{call.operation == Operation::setup ? EAGAIN : 0}; });
   const Outcome fallen_back = bench.run("train job.json --force", disk);
   CHECK(without_costs(fallen_back.out) == undisturbed);
   CHECK_THAT(fallen_back.out, ContainsSubstring("\"pread\""));

@@ -66,7 +66,8 @@ TEST_CASE("twenty epochs show no growth in memory, descriptors or scratch") {
   });
   // The stages run ahead, so it takes further epochs to see them full in the twentieth.
   const Outcome outcome = bench.run(
-      "train job.json train.epochs=26 sampling.superbatch_size=8 cache.neighbor_size=0 " + settings, disk);
+      "train job.json train.epochs=26 sampling.superbatch_size=8 cache.neighbor_size=0 " + settings,
+      disk);
   REQUIRE(outcome.exit_code == 0);
   REQUIRE(epochs.size() == 26);
 
@@ -77,7 +78,8 @@ TEST_CASE("twenty epochs show no growth in memory, descriptors or scratch") {
     return most(10) - std::min(most(0), most(10));
   };
   CAPTURE(settings);
-  for (auto& e : epochs) UNSCOPED_INFO(e.descriptors << " " << e.scratch << " " << e.heap << " " << e.resident);
+  for (auto& e : epochs)
+    UNSCOPED_INFO(e.descriptors << " " << e.scratch << " " << e.heap << " " << e.resident);
   CHECK(growth(&Holdings::descriptors) == 0);
   CHECK(epochs.front().scratch > 0);
   CHECK(growth(&Holdings::scratch) < epochs.front().scratch / 10);

@@ -60,7 +60,8 @@ TEST_CASE("after SIGKILL at any step, outputs are complete or absent, and the ne
 TEST_CASE("a limit on a file's size is an error, and not SIGXFSZ") {
   const Bench bench;
   const Outcome outcome = run_program(
-      {"sh", "-c", "ulimit -f 4; exec \"$0\" preprocess raw --out out", ginex_program()}, bench.path());
+      {"sh", "-c", "ulimit -f 4; exec \"$0\" preprocess raw --out out", ginex_program()},
+      bench.path());
   CHECK(outcome.exit_code == 1);
   CHECK(outcome.err.find("ulimit -f") != std::string::npos);
   CHECK_FALSE(std::filesystem::exists(bench / ".out.partial"));

@@ -57,7 +57,8 @@ TableHints hints_from(unsigned choice) {
 /// Takes each cell in every way that an import may.
 void read_cells(const Table& table, TableRole role) {
   const std::size_t width = table.info().columns.size();
-  Selection selection{.columns = std::vector<std::size_t>(role == TableRole::edges ? std::min<std::size_t>(width, 2) : width),
+  Selection selection{.columns = std::vector<std::size_t>(
+                          role == TableRole::edges ? std::min<std::size_t>(width, 2) : width),
                       .blank_rows = role == TableRole::nodes};
   std::iota(selection.columns.begin(), selection.columns.end(), 0);
   table.scan(selection, [](const TableBatch& batch) {
@@ -128,7 +129,7 @@ Seeds pickle_seeds() {
   return {"\x80\2}(U\5trainctorch._utils\n_rebuild_tensor_v2\nq\1(" + storage +
               "K\1K\3\x85K\1\x85\x89" + "ccollections\nOrderedDict\n)RtRu.",
           "\x80\4\x95........}\x94\x8c\4test\x8c\ftorch._utils\x8c\x12_rebuild_tensor_v2\x93(" +
-storage + "\x8a\1\2K\2K\3\x86K\1K\2\x86\x88]h\0atRs."s};
+              storage + "\x8a\1\2K\2K\3\x86K\1K\2\x86\x88]h\0atRs."s};
 }
 
 Seeds text_seeds() {
@@ -174,11 +175,16 @@ void read_settings(std::string_view input) {
   while (!input.empty()) source.overrides.push_back(take_file(input));
   const Config config = parse_config(source);
   const Config again = parse_config({.file = "other.json", .text = format_config(config)});
-  expect(values_behind_losses(again) == values_behind_losses(config), "a written config is the same");
+  expect(values_behind_losses(again) == values_behind_losses(config),
+         "a written config is the same");
 }
 
 Seeds settings_seeds() {
-  return {"\0-1,234.5e-3"s, "\0 1.5 GiB"s, "\0"s + "12.5%", "\0[1; 2, null]"s, "\0($1'000)"s,
+  return {"\0-1,234.5e-3"s,
+          "\0 1.5 GiB"s,
+          "\0"s + "12.5%",
+          "\0[1; 2, null]"s,
+          "\0($1'000)"s,
           joined(0, {"7.000e+02", "7.1"}),
           joined(1, {R"({"dataset": "d/{rank}", /* a remark */ "memory": "6GiB", "device": "cuda:1",
               "model": {"type": "gat", "heads": 2, "dropout": 0.1}, "cache.feature_size": "10%",
@@ -214,12 +220,15 @@ void import_graph(std::string_view input) {
 
 Seeds import_seeds() {
   const std::string edges = "0,1\n1,2\n";
-  return {joined(0, {"src,dst\na,b\nc,a\n", "id,x,label\na,1,u\nb,2.5,v\nc,3,u\n", "a\nb\n"}),
-          joined(0x33, {"0 1\n1 7\n", "id;kind;x;label\n0;u;1,5;0,5\n1;v;;1\n2;u;3;2\n"}),
-          joined(0x40, {edges, "id,v,label,split\n0,\"[.5,2]\",1,train\n1,\"[3,4]\",0,val\n2,\"[5,6]\",1,test\n"}),
-          joined(0x0c, {edges, R"({"0": [1], "1": [0, 2], "2": []})", "1,0\n0,1\n1,1\n"}),
-          joined(0x0c, {npy_bytes("|u1", "(2, 2)", "\0\1\1\2"s), npy_bytes("<f2", "(3, 1)", "a<b<c<"),
-                        npy_bytes("|i1", "(3,)", "\0\1\xff"s), npy_bytes("|b1", "(3,)", "\1\1\0"s)})};
+  return {
+      joined(0, {"src,dst\na,b\nc,a\n", "id,x,label\na,1,u\nb,2.5,v\nc,3,u\n", "a\nb\n"}),
+      joined(0x33, {"0 1\n1 7\n", "id;kind;x;label\n0;u;1,5;0,5\n1;v;;1\n2;u;3;2\n"}),
+      joined(0x40,
+             {edges,
+              "id,v,label,split\n0,\"[.5,2]\",1,train\n1,\"[3,4]\",0,val\n2,\"[5,6]\",1,test\n"}),
+      joined(0x0c, {edges, R"({"0": [1], "1": [0, 2], "2": []})", "1,0\n0,1\n1,1\n"}),
+      joined(0x0c, {npy_bytes("|u1", "(2, 2)", "\0\1\1\2"s), npy_bytes("<f2", "(3, 1)", "a<b<c<"),
+                    npy_bytes("|i1", "(3,)", "\0\1\xff"s), npy_bytes("|b1", "(3,)", "\1\1\0"s)})};
 }
 
 }  // namespace

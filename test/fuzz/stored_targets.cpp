@@ -22,7 +22,16 @@ using namespace std::string_literals;
 constexpr Row kNodes = 8;
 
 /// What the first byte of an input makes of the rest.
-enum class Stored : char { manifest, damage, weights, recipe, trace_index, cgroups, assignment, kinds };
+enum class Stored : char {
+  manifest,
+  damage,
+  weights,
+  recipe,
+  trace_index,
+  cgroups,
+  assignment,
+  kinds
+};
 
 WorkerPool& one_worker() {
   static WorkerPool pool(1);
@@ -37,9 +46,10 @@ fs::path write_specimen() {
   Assignment parts(kNodes);
   parts[1] = parts[4] = 1;
   DatasetWriter writer(work_folder() / "parts", Overwrite::no);
-  write_in_parts(Graph(whole), std::move(parts),
-                 {.parts = 2, .batch_size = 2, .fanouts = {2}, .memory = renumbering_need(whole.info()).bytes},
-                 writer, one_worker());
+  write_in_parts(
+      Graph(whole), std::move(parts),
+      {.parts = 2, .batch_size = 2, .fanouts = {2}, .memory = renumbering_need(whole.info()).bytes},
+      writer, one_worker());
   return work_folder() / "parts";
 }
 
@@ -70,7 +80,10 @@ void sample_from(const Graph& graph, Bytes cache_bytes) {
       graph, {.bytes = cache_bytes, .workload = {schedule.rows(Purpose::train), 3, fanouts}},
       one_worker());
   Sampler sampler(graph, cache,
-                  {.sampling = {.fanouts = fanouts}, .engine = IoEngine::pread, .scratch = work_folder(), .memory = 16 * kMiB},
+                  {.sampling = {.fanouts = fanouts},
+                   .engine = IoEngine::pread,
+                   .scratch = work_folder(),
+                   .memory = 16 * kMiB},
                   one_worker());
   if (schedule.size() == 0) return;
   sampler.sample(schedule, std::array{schedule.at(0)}, [&](std::span<const SampledBatch> batches) {
@@ -96,7 +109,8 @@ fs::path manifest_path() { return specimen().artifact().folder() / kManifestName
 
 /// The input is all that follows the checksum, which is made to match.
 void read_sealed_manifest(std::string_view input) {
-  const Substitute manifest(manifest_path(), "{\n  \"ginex_checksum\": \"" + fingerprint_of(input) + std::string(input));
+  const Substitute manifest(
+      manifest_path(), "{\n  \"ginex_checksum\": \"" + fingerprint_of(input) + std::string(input));
   use_specimen(kMiB);
 }
 
@@ -105,7 +119,8 @@ void read_sealed_manifest(std::string_view input) {
 void read_damaged_array(std::string_view input) {
   const Bytes cache_bytes = take_choice(input);
   const FileRecords& files = specimen().artifact().files();
-  const fs::path path = specimen().artifact().path_of(std::next(files.begin(), take_choice(input) % files.size())->first);
+  const fs::path path = specimen().artifact().path_of(
+      std::next(files.begin(), take_choice(input) % files.size())->first);
   std::string bytes = read_file(path);
   while (!input.empty()) {
     const unsigned place = take_choice(input);
@@ -124,7 +139,8 @@ std::vector<model::StoredTensor> two_tensors() {
 
 void read_trace_index(std::string_view input) {
   const Trace trace(ArrayFile(File::open(put_file("batches.npy", input))),
-                    ArrayFile(File::open(put_file("blocks.npy", npy_bytes("<u4", "(7,)", std::string(28, '\0'))))));
+                    ArrayFile(File::open(
+                        put_file("blocks.npy", npy_bytes("<u4", "(7,)", std::string(28, '\0'))))));
   for (std::size_t batch = 0; batch < trace.size(); ++batch) trace.map(batch);
 }
 
@@ -151,28 +167,36 @@ void read_stored(std::string_view input) {
       cgroup_folders(work_folder(), "memory");
       break;
     default:
-      read_assignment(put_file(input.starts_with('\x93') ? "parts.npy" : "parts.txt", input), Graph(specimen()), 2);
+      read_assignment(put_file(input.starts_with('\x93') ? "parts.npy" : "parts.txt", input),
+                      Graph(specimen()), 2);
   }
 }
 
 std::vector<std::string> stored_seeds() {
-  const auto seed = [](Stored kind, const std::string& rest) { return static_cast<char>(kind) + rest; };
+  const auto seed = [](Stored kind, const std::string& rest) {
+    return static_cast<char>(kind) + rest;
+  };
   const std::string manifest = read_file(manifest_path());
   model::write_safetensors(work_folder() / "model.safetensors", two_tensors());
-  const nlohmann::json run = {{"dataset", specimen().info()},
-                              {"recipe", encode_recipe({.columns = {{.name = "0"}, {.name = "1"},
-                                                                    {"kind", Encoding::categories, 2, {"u", "v"}}},
-                                                        .fills = {0.5},
-                                                        .flags = {{"--missing", "mean"}}})}};
+  const nlohmann::json run = {
+      {"dataset", specimen().info()},
+      {"recipe", encode_recipe({.columns = {{.name = "0"},
+                                            {.name = "1"},
+                                            {"kind", Encoding::categories, 2, {"u", "v"}}},
+                                .fills = {0.5},
+                                .flags = {{"--missing", "mean"}}})}};
   const std::array<std::uint64_t, 8> batch = {0, 1, 0, 0, 0, 1, 1, 0};
   return {seed(Stored::manifest, manifest.substr(manifest.find("\",\n"))),
           seed(Stored::damage, "\0\0\x80\x93"s),
           seed(Stored::damage, "\x40\5\x80\x93"),
           seed(Stored::weights, read_file(work_folder() / "model.safetensors")),
           seed(Stored::recipe, run.dump()),
-          seed(Stored::trace_index, npy_bytes("<u8", "(1, 8)", {reinterpret_cast<const char*>(batch.data()), sizeof(batch)})),
-          seed(Stored::cgroups, "4:cpu,memory:/a/b\n0::/c\n--\n1 2 0:3 /a /m\\040n rw - cgroup x rw,memory\n"
-                                "2 2 0:4 / /u rw shared:1 - cgroup2 x rw\n"),
+          seed(Stored::trace_index,
+               npy_bytes("<u8", "(1, 8)",
+                         {reinterpret_cast<const char*>(batch.data()), sizeof(batch)})),
+          seed(Stored::cgroups,
+               "4:cpu,memory:/a/b\n0::/c\n--\n1 2 0:3 /a /m\\040n rw - cgroup x rw,memory\n"
+               "2 2 0:4 / /u rw shared:1 - cgroup2 x rw\n"),
           seed(Stored::assignment, "0\n1\n1.0\n 0\r\n\n1\n0\n1\n0"),
           seed(Stored::assignment, npy_bytes(">i2", "(8,)", std::string(15, '\0') + '\1'))};
 }

@@ -49,7 +49,8 @@ std::string npy_bytes(std::string_view descr, std::string_view shape, std::strin
                       bool fortran_order) {
   const std::string dict = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n",
                                        descr, fortran_order ? "True" : "False", shape);
-  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}{3}", '\0', static_cast<char>(dict.size()), dict, data);
+  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}{3}", '\0', static_cast<char>(dict.size()), dict,
+                     data);
 }
 
 }  // namespace ginex::fuzz

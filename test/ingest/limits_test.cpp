@@ -42,7 +42,8 @@ TEST_CASE("the manual's table of limits is the code's") {
   for (std::string line; std::getline(manual, line) && !line.starts_with("## ");) {
     if (!line.starts_with("| ")) continue;
     const std::size_t first = line.find(" | ");
-    listed[line.substr(2, first - 2)] = line.substr(first + 3, line.find(" |", first + 2) - first - 3);
+    listed[line.substr(2, first - 2)] =
+        line.substr(first + 3, line.find(" |", first + 2) - first - 3);
   }
   const std::map<std::string, std::string> declared = {
       {"What", "Limit"},
@@ -61,11 +62,13 @@ TEST_CASE_METHOD(Limits, "more nodes than the limit are refused, whatever says s
   const std::string edges = file("edges", "0,1\n");
   const auto limit = ContainsSubstring("4,294,967,295") && ContainsSubstring("4,294,967,294");
   CHECK_THAT(failure({.edges = {edges}, .node_count = 4'294'967'295}), limit);
-  CHECK_THAT(failure({.source = file("m", "%%MatrixMarket matrix coordinate pattern general\n"
-                                          "4294967295 4294967295 1\n1 2\n")}),
+  CHECK_THAT(failure({.source = file("m",
+                                     "%%MatrixMarket matrix coordinate pattern general\n"
+                                     "4294967295 4294967295 1\n1 2\n")}),
              limit);
-  CHECK_THAT(failure({.edges = {edges}, .labels = {hollow_array("<i4", "(4294967295,)", 16 * kGiB)}}),
-             limit);
+  CHECK_THAT(
+      failure({.edges = {edges}, .labels = {hollow_array("<i4", "(4294967295,)", 16 * kGiB)}}),
+      limit);
 }
 
 TEST_CASE_METHOD(Limits, "more features or classes than the limits are refused") {
@@ -79,16 +82,20 @@ TEST_CASE_METHOD(Limits, "more features or classes than the limits are refused")
 
   std::vector<std::int64_t> classes(kMostClasses + 1);
   for (std::int64_t next = 0; std::int64_t& label : classes) label = next++;
-  CHECK_THAT(failure({.edges = {edges}, .labels = {file("y", integers_npy("(1000001,)", classes))}}),
-             ContainsSubstring("too many classes") && limit);
+  CHECK_THAT(
+      failure({.edges = {edges}, .labels = {file("y", integers_npy("(1000001,)", classes))}}),
+      ContainsSubstring("too many classes") && limit);
 }
 
 TEST_CASE_METHOD(Limits, "a line, a row or a value that is too long is refused") {
   const auto limit = ContainsSubstring("longer than 16.0 MiB");
   const std::string edges = file("edges", "0,1\n");
-  CHECK_THAT(failure({.edges = {file("e", "0,1\n" + std::string(kLongestLine + 1, '7') + "\n")}}), limit);
+  CHECK_THAT(failure({.edges = {file("e", "0,1\n" + std::string(kLongestLine + 1, '7') + "\n")}}),
+             limit);
   CHECK_THAT(with_features("{\"" + std::string(kLongestLine + kMiB, 'a')), limit);
-  CHECK_THAT(failure({.edges = {edges}, .features = {hollow_array("|S1000", "(2, 17000)", 64 * kMiB)}}), limit);
+  CHECK_THAT(
+      failure({.edges = {edges}, .features = {hollow_array("|S1000", "(2, 17000)", 64 * kMiB)}}),
+      limit);
   CHECK_THAT(with_features(times(kMostColumns, "1,") + "1\n"),
              ContainsSubstring("x:1: it has 1,100,001 cells, but the limit is 1,100,000"));
 }
@@ -98,7 +105,9 @@ TEST_CASE_METHOD(Limits, "an id may be as long as the limit, and no longer") {
   CHECK(import({.edges = {file("e", "src,dst\nb," + id + "\n")}}).ids == Texts{"b", id});
   const auto limit = ContainsSubstring(":2: the id") && ContainsSubstring("longer than 4.0 KiB");
   CHECK_THAT(failure({.edges = {file("e", "src,dst\nb,a" + id + "\n")}}), limit);
-  CHECK_THAT(failure({.edges = {file("e", "src,dst\nb,b\n")}, .nodes = {file("n", "id,x\na" + id + ",1\nb,2\n")}}), limit);
+  CHECK_THAT(failure({.edges = {file("e", "src,dst\nb,b\n")},
+                      .nodes = {file("n", "id,x\na" + id + ",1\nb,2\n")}}),
+             limit);
 }
 
 TEST_CASE_METHOD(Limits, "JSON that is nested too deep is refused, whichever file it is") {
@@ -118,8 +127,9 @@ TEST_CASE_METHOD(Limits, "a header that claims more than its file holds is refus
              ContainsSubstring("(4000000000, 128) takes more than its"));
   CHECK_THAT(with_features(std::string("\x93NUMPY\2\0\xff\xff\xff\x7f", 12)),
              ContainsSubstring("header is damaged"));
-  CHECK_THAT(failure({.source = file("m", "%%MatrixMarket matrix coordinate pattern general\n"
-                                          "4000000000 4000000000 9000000000\n1 2\n")}),
+  CHECK_THAT(failure({.source = file("m",
+                                     "%%MatrixMarket matrix coordinate pattern general\n"
+                                     "4000000000 4000000000 9000000000\n1 2\n")}),
              ContainsSubstring("m:2: its header says 9,000,000,000 entries"));
 }
 

@@ -114,9 +114,9 @@ TEST_CASE("a numeric setting is an axis, with a line for each value of the other
   const auto run = [](const char* policy, const char* size, std::uint64_t rows_read) {
     return made_run({{"cache.policy", policy}, {"cache.feature_size", size}}, 0.5, rows_read);
   };
-  const std::string svg =
-      report_svg(compare({run("lru", "1GiB", 30), run("lru", "512MiB", 60), run("lru", "auto", 9),
-                          run("vip", "1GiB", 0), run("vip", "768MiB", 15), run("none", "1GiB", 99)}));
+  const std::string svg = report_svg(
+      compare({run("lru", "1GiB", 30), run("lru", "512MiB", 60), run("lru", "auto", 9),
+               run("vip", "1GiB", 0), run("vip", "768MiB", 15), run("none", "1GiB", 99)}));
   CHECK(captures_in(svg, "<title>(\\w+)<") == Texts{"lru", "vip"});
   // The plot spans 58 to 354 across, and 226 to 36 for 0% to 60%.
   CHECK(captures_in(svg, "</title><polyline points=\"([^\"]*) \"") ==
@@ -126,7 +126,8 @@ TEST_CASE("a numeric setting is an axis, with a line for each value of the other
 
 Texts grid_names(const Texts& lists, const Texts& overrides = {}) {
   Texts names;
-  const ConfigSource source{.file = "job.json", .text = R"({"dataset":"d"})", .overrides = overrides};
+  const ConfigSource source{
+      .file = "job.json", .text = R"({"dataset":"d"})", .overrides = overrides};
   for (const GridPoint& point : expand_grid(source, "out", lists)) {
     CHECK(point.config.output == "out/" + point.name);
     names.push_back(point.name);
@@ -184,7 +185,8 @@ TEST_CASE("the advice names the stage that set the pace, and a setting that is i
   CHECK(advice(7, slow_disk, {"io.strategy=direct"}) == "read io.strategy");
   CHECK(advice(7, {.read_seconds = 9, .rows_read = 50}) == "read sampling.fanouts");
   CHECK(advice(7, {.read_seconds = 9, .rows_remote = 600}) == "read cluster.replication");
-  CHECK(advice(7, {.sample_seconds = 9}, {"cache.neighbor_size=0"}) == "sample cache.neighbor_size");
+  CHECK(advice(7, {.sample_seconds = 9}, {"cache.neighbor_size=0"}) ==
+        "sample cache.neighbor_size");
   CHECK(advice(7, {.inspect_seconds = 9}) == "inspect cache.policy");
 
   // Reading that the model hides, a lead-in, and reading within the model's own passes.

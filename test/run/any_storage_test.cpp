@@ -17,7 +17,8 @@ T drawn_from(Random& random, std::initializer_list<T> choices) {
 }
 
 /// Draws one of a key's values.
-std::string drawn_setting(Random& random, const char* key, std::initializer_list<const char*> values) {
+std::string drawn_setting(Random& random, const char* key,
+                          std::initializer_list<const char*> values) {
   return fmt::format("{}={}", key, drawn_from(random, values));
 }
 
@@ -50,14 +51,16 @@ Words drawn_training(Random& random, const char* model) {
 /// What may not.
 Words drawn_storage(Random& random, const char* strategy) {
   const bool sweeps = strategy == std::string_view("sweep");
-  return {fmt::format("io.strategy={}", strategy),
-          drawn_setting(random, "memory", {"400MiB", "2GiB"}),
-          drawn_setting(random, "io.engine", {"auto", "pread"}),
-          drawn_setting(random, "sampling.superbatch_size", {"auto", "1", "5"}),
-          drawn_setting(random, "cache.policy", {"belady", "belady", "vip", "degree", "lru", "none"}),
-          drawn_setting(random, "cache.feature_size", {"auto", sweeps ? "0" : "1%", sweeps ? "0" : "40%"}),
-          drawn_setting(random, "cache.neighbor_policy", {"usage", "ratio"}),
-          drawn_setting(random, "cache.neighbor_size", {"auto", "0", "30%"})};
+  return {
+      fmt::format("io.strategy={}", strategy),
+      drawn_setting(random, "memory", {"400MiB", "2GiB"}),
+      drawn_setting(random, "io.engine", {"auto", "pread"}),
+      drawn_setting(random, "sampling.superbatch_size", {"auto", "1", "5"}),
+      drawn_setting(random, "cache.policy", {"belady", "belady", "vip", "degree", "lru", "none"}),
+      drawn_setting(random, "cache.feature_size",
+                    {"auto", sweeps ? "0" : "1%", sweeps ? "0" : "40%"}),
+      drawn_setting(random, "cache.neighbor_policy", {"usage", "ratio"}),
+      drawn_setting(random, "cache.neighbor_size", {"auto", "0", "30%"})};
 }
 
 TEST_CASE("on random graphs and models, no setting of storage changes a loss or a weight") {
@@ -71,12 +74,14 @@ TEST_CASE("on random graphs and models, no setting of storage changes a loss or 
 
   Words command = {"train", "job.json", "--force"};
   command.insert(command.end(), training.begin(), training.end());
-  const nlohmann::json plain = results_of(project.result(command, {"cache.policy=none", "io.strategy=direct"}));
+  const nlohmann::json plain =
+      results_of(project.result(command, {"cache.policy=none", "io.strategy=direct"}));
   const std::string weights = project.read("run/model.safetensors");
 
   // Only a first layer that sums its rows can be fed by a sweep.
   const bool can_sweep = model != std::string_view("gat") && graph.width <= 64;
-  for (const char* strategy : {drawn_from(random, {"direct", "window"}), "packed", can_sweep ? "sweep" : "auto"}) {
+  for (const char* strategy :
+       {drawn_from(random, {"direct", "window"}), "packed", can_sweep ? "sweep" : "auto"}) {
     const Words storage = drawn_storage(random, strategy);
     CAPTURE(storage);
     CHECK(results_of(project.result(command, storage)) == plain);

@@ -23,19 +23,24 @@ class Damage {
   Damage& operator=(const Damage&) = delete;
 
  private:
-  void put(const std::string& bytes) const { File::create(path_).write(0, std::as_bytes(std::span(bytes))); }
+  void put(const std::string& bytes) const {
+    File::create(path_).write(0, std::as_bytes(std::span(bytes)));
+  }
 
   fs::path path_;
   std::string whole_;
 };
 
 Damage flip_bit(const fs::path& path, std::uint64_t bit) {
-  return {path, [&](std::string& bytes) { bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << bit % 8)); }};
+  return {path, [&](std::string& bytes) {
+            bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << bit % 8));
+          }};
 }
 
 /// Makes each of an array's values far too large for an offset, a row or a class.
 Damage spoil_values(const fs::path& path) {
-  return {path, [](std::string& bytes) { std::fill(bytes.begin() + kPageBytes, bytes.end(), '\x7e'); }};
+  return {path,
+          [](std::string& bytes) { std::fill(bytes.begin() + kPageBytes, bytes.end(), '\x7e'); }};
 }
 
 std::vector<fs::path> files_below(const fs::path& folder) {
@@ -91,8 +96,9 @@ TEST_CASE_METHOD(DamageProject, "one flipped bit in any file of any artifact fai
     const std::vector<fs::path> files = files_below(folder);
     for (const fs::path& file : files) {
       const std::uint64_t bits = 8 * fs::file_size(file);
-      for (const std::uint64_t bit : {std::uint64_t{0}, random.below(std::min<std::uint64_t>(bits, 640)),
-                                      random.below(bits), random.below(bits), bits - 1}) {
+      for (const std::uint64_t bit :
+           {std::uint64_t{0}, random.below(std::min<std::uint64_t>(bits, 640)), random.below(bits),
+            random.below(bits), bits - 1}) {
         CAPTURE(file, bit);
         const Damage flipped = flip_bit(file, bit);
         CHECK_THROWS_AS(Artifact::open(folder).verify(), InputError);
@@ -111,7 +117,8 @@ TEST_CASE_METHOD(DamageProject, "an offset or a row out of range in a dataset is
     const Damage spoiled = spoil_values(path() / "parts" / name);
     check_refused(command, 3, name);
   };
-  const Words training = {"train", "job.json", "dataset=parts", "output=other", "cache.neighbor_size=0"};
+  const Words training = {"train", "job.json", "dataset=parts", "output=other",
+                          "cache.neighbor_size=0"};
   for (const char* name : {"offsets.npy", "neighbors.npy", "self_loops.npy", "original_rows.npy",
                            "train.npy", "labels.npy"}) {
     check(name, training);
@@ -119,7 +126,8 @@ TEST_CASE_METHOD(DamageProject, "an offset or a row out of range in a dataset is
   for (const char* name : {"neighbors.npy", "current_rows.npy", "id_offsets.npy"}) {
     check(name, {"predict", "run", "--exact", "--out", "scores.csv"});
   }
-  check("neighbors.npy", {"partition", "job.json", "dataset=parts", "--parts", "2", "--out", "again"});
+  check("neighbors.npy",
+        {"partition", "job.json", "dataset=parts", "--parts", "2", "--out", "again"});
 }
 
 TEST_CASE_METHOD(DamageProject, "a damaged trace or plan is refused before it is followed") {

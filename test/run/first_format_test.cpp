@@ -25,7 +25,8 @@ struct FirstFormat : Project {
   nlohmann::json expected;
 };
 
-TEST_CASE_METHOD(FirstFormat, "a dataset and a run of format version 1 are opened, scored and resumed") {
+TEST_CASE_METHOD(FirstFormat,
+                 "a dataset and a run of format version 1 are opened, scored and resumed") {
   const nlohmann::json dataset = result({"inspect", "data", "--verify"});
   CHECK(dataset["nodes"] == 24);
   CHECK(dataset["edges"] == 120);
@@ -41,9 +42,11 @@ TEST_CASE_METHOD(FirstFormat, "a dataset and a run of format version 1 are opene
   }
 }
 
-TEST_CASE_METHOD(FirstFormat, "a dataset, a run or a checkpoint of a later version is refused by name") {
+TEST_CASE_METHOD(FirstFormat,
+                 "a dataset, a run or a checkpoint of a later version is refused by name") {
   const std::string later = std::to_string(kFormatVersion + 1);
-  for (const char* name : {"data/manifest.json", "run/run.json", "run/checkpoints/00000002/manifest.json"}) {
+  for (const char* name :
+       {"data/manifest.json", "run/run.json", "run/checkpoints/00000002/manifest.json"}) {
     const std::string was = read(name);
     const std::string key = R"("format_version": )";
     write_file(path() / name, std::string(was).replace(was.find(key) + key.size(), 1, later));

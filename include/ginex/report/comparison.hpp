@@ -19,8 +19,8 @@ struct Spread {
 
 /// Runs that differ only in seed.
 struct SeedGroup {
-  RunSettings settings;                  ///< Without `seed`.
-  std::vector<std::size_t> runs;         ///< Places in `Comparison::runs`.
+  RunSettings settings;           ///< Without `seed`.
+  std::vector<std::size_t> runs;  ///< Places in `Comparison::runs`.
   std::size_t finished = 0;
   std::map<std::string, Spread> figures;  ///< Over the finished runs.
 };

@@ -21,7 +21,9 @@ constexpr auto names_of(RunState /*tag*/) {
 using RunSettings = std::map<std::string, std::string>;
 
 /// Whether the key's value is text even where it reads as a number.
-inline bool is_path_setting(std::string_view key) { return key == "dataset" || key == "io.scratch"; }
+inline bool is_path_setting(std::string_view key) {
+  return key == "dataset" || key == "io.scratch";
+}
 
 /// What a run's folder, and its sweep's record, say of it. Any text in it may be the user's.
 struct ReportedRun {
@@ -29,10 +31,10 @@ struct ReportedRun {
   std::filesystem::path folder;
   RunState state = RunState::unfinished;
   std::string error;
-  RunSettings settings;              ///< The config's keys but `output`, and `ranks`.
-  std::set<std::string> loss_keys;   ///< Those of them that can alter a loss.
-  std::string dataset_print;         ///< Tells apart datasets that had one path.
-  Metric metric = Metric::loss;      ///< What picks its best epoch.
+  RunSettings settings;             ///< The config's keys but `output`, and `ranks`.
+  std::set<std::string> loss_keys;  ///< Those of them that can alter a loss.
+  std::string dataset_print;        ///< Tells apart datasets that had one path.
+  Metric metric = Metric::loss;     ///< What picks its best epoch.
   std::vector<EpochRecord> epochs;
 
   // Only of a finished run.

@@ -89,10 +89,11 @@ class ArrayTable final : public Table {
     const bool of_edges = role == TableRole::edges;
     const std::uint64_t most_columns = of_edges ? 8 : kMostFeatures;
     if (shape.size() != 2 || shape[1] < (of_edges ? 2 : 1) || shape[1] > most_columns) {
-    throw InputError("{}: its shape is {}, but {} expected. Reshape it and save it again.",
-                     array_.input.name, format_shape(array_.header.shape),
-                     of_edges ? "(2, edges) or (edges, 2) is"
-                              : "a row for each node, of 1 to " + format_count(kMostFeatures) + " values, is");
+      throw InputError(
+          "{}: its shape is {}, but {} expected. Reshape it and save it again.", array_.input.name,
+          format_shape(array_.header.shape),
+          of_edges ? "(2, edges) or (edges, 2) is"
+                   : "a row for each node, of 1 to " + format_count(kMostFeatures) + " values, is");
     }
     if (shape[1] * array_.header.type.bytes > kLongestLine) {
       throw InputError("{}: a row is longer than {}, which is the limit. Save numbers, not text.",

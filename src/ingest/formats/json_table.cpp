@@ -108,8 +108,9 @@ class Members final : public nlohmann::json::json_sax_t {
   bool add(double value) {
     if (depth_ != 2) refuse("a lone number");
     if (lists_.back().values.size() == kMostFeatures) {
-      throw InputError("{}:{}: {} has more than {} numbers, which is the limit. Keep fewer features.",
-                       batch_.file, text_.line(), shown(ids_.back()), format_count(kMostFeatures));
+      throw InputError(
+          "{}:{}: {} has more than {} numbers, which is the limit. Keep fewer features.",
+          batch_.file, text_.line(), shown(ids_.back()), format_count(kMostFeatures));
     }
     text_.end_value();
     lists_.back().values.push_back(value);

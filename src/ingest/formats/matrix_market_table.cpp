@@ -46,8 +46,8 @@ class MatrixMarketTable final : public Table {
   explicit MatrixMarketTable(const Input& input) {
     const Preamble preamble = read_preamble(input);
     if (!preamble.banner.front().starts_with(kMatrixMarketMark)) {
-      throw InputError("{}: {} stands before its MatrixMarket banner. Remove what does.", input.name,
-                       shown(preamble.banner.front()));
+      throw InputError("{}: {} stands before its MatrixMarket banner. Remove what does.",
+                       input.name, shown(preamble.banner.front()));
     }
     if (preamble.banner.size() < 5 || preamble.banner[2] != "coordinate") {
       throw InputError("{}:1: only a MatrixMarket matrix in coordinate form is read as edges.",
@@ -68,7 +68,8 @@ class MatrixMarketTable final : public Table {
     }
     if (input.size && static_cast<Bytes>(sizes[2]) > *input.size / kShortestEntry.size()) {
       throw InputError(
-          "{}:{}: its header says {} entries, which its {} bytes cannot hold. Copy or save it again.",
+          "{}:{}: its header says {} entries, which its {} bytes cannot hold. Copy or save it "
+          "again.",
           input.name, preamble.lines, format_count(sizes[2]), format_count(*input.size));
     }
     nodes_ = sizes[0];

@@ -12,8 +12,9 @@ constexpr std::size_t kBatchRows = 4 * kKiB;
 void check_counts(const SparseMatrix& matrix) {
   const std::uint64_t offsets = matrix.offsets.header.elements();
   if (offsets == 0 || offsets - 1 != matrix.rows) {
-    throw InputError("{}: it has {} offsets for {} rows, and needs one more than rows. Save the matrix again.",
-                     matrix.offsets.input.name, format_count(offsets), format_count(matrix.rows));
+    throw InputError(
+        "{}: it has {} offsets for {} rows, and needs one more than rows. Save the matrix again.",
+        matrix.offsets.input.name, format_count(offsets), format_count(matrix.rows));
   }
   const std::uint64_t entries = matrix.indices.header.elements();
   if (matrix.values && matrix.values->header.elements() != entries) {
