@@ -60,8 +60,7 @@ class FeaturePlanner {
   }
 
   void skip(std::size_t column, std::string reason) const {
-    if (table_->info().columns[column].seems_empty && profile(column).kind() == ColumnKind::empty)
-      return;
+    if (table_->info().columns[column].seems_empty) return;
     import_->skip_column(table_->table(), column, std::move(reason));
   }
 

@@ -272,5 +272,19 @@ TEST_CASE_METHOD(Tables, "MatrixMarket counts from 1, and a symmetric one holds 
              ContainsSubstring("expected general or symmetric"));
 }
 
+TEST_CASE_METHOD(Tables,
+                 "the last column may be empty until far into a table, or in a whole shard") {
+  std::string unlabelled;
+  for (int node = 0; node < 300; ++node) unlabelled += "n" + std::to_string(node) + ",0.5,\n";
+  const std::string labelled = "n300,0.5,u\nn301,0.5,v\n";
+  PreprocessOptions options = with("n0,n1\n", unlabelled + labelled, {.label_columns = "last"});
+  const Imported whole = import(options);
+  CHECK(whole.info.labels->names == Texts{"u", "v"});
+  CHECK(whole.features == Floats(302, 0.5));
+
+  options.nodes = {file("part-1", unlabelled), file("part-2", labelled)};
+  CHECK(import(options).fingerprint() == whole.fingerprint());
+}
+
 }  // namespace
 }  // namespace ginex::test

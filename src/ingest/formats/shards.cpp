@@ -26,8 +26,11 @@ class ShardedTable final : public Table {
       joined.rows =
           joined.rows && part.rows ? std::optional(*joined.rows + *part.rows) : std::nullopt;
       joined.has_floats = joined.has_floats && part.has_floats;
-      for (std::size_t column = 0; column < part.columns.size(); ++column) {
-        joined.columns[column].float16 &= part.columns[column].float16;
+      for (std::size_t column = 0; column < joined.columns.size(); ++column) {
+        const std::size_t source = sources_.back()[column];
+        if (source >= part.columns.size()) continue;
+        joined.columns[column].float16 &= part.columns[source].float16;
+        joined.columns[column].seems_empty &= part.columns[source].seems_empty;
       }
       joined.memory = std::max(joined.memory, part.memory);
     }

@@ -206,6 +206,24 @@ class TextTable final : public Table {
   TextDialect dialect_;
 };
 
+/// A column that is empty in the first rows may hold labels that few nodes have.
+void confirm_empty_columns(const Input& input, TextDialect& dialect) {
+  std::vector<Column>& columns = dialect.info.columns;
+  Selection suspects;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (columns[column].seems_empty) suspects.columns.push_back(column);
+  }
+  if (suspects.columns.empty()) return;
+  TextScan(dialect, suspects).run(input, [&](const TableBatch& batch) {
+    for (std::size_t index = 0; index < batch.columns.size(); ++index) {
+      const Cells& cells = batch.columns[index];
+      columns[suspects.columns[index]].seems_empty &=
+          cells.form == Cells::Form::text &&
+          std::ranges::all_of(cells.texts, [](std::string_view cell) { return cell.empty(); });
+    }
+  });
+}
+
 }  // namespace
 
 TablePtr text_table(const Input& input, TextDialect dialect) {
@@ -213,7 +231,9 @@ TablePtr text_table(const Input& input, TextDialect dialect) {
 }
 
 TablePtr text_table(const Input& input, const TableHints& hints) {
-  return text_table(input, detect_dialect(input, hints));
+  TextDialect dialect = detect_dialect(input, hints);
+  if (hints.role == TableRole::nodes) confirm_empty_columns(input, dialect);
+  return text_table(input, std::move(dialect));
 }
 
 }  // namespace ginex
