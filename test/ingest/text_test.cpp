@@ -286,5 +286,12 @@ TEST_CASE_METHOD(Tables,
   CHECK(import(options).fingerprint() == whole.fingerprint());
 }
 
+TEST_CASE_METHOD(Tables, "a later shard's header may end in a delimiter") {
+  const Imported graph =
+      import({.edges = {file("e1", "src,dst,\na,b,\n"), file("e2", "src,dst,\nb,c,\n")},
+              .nodes = {file("n", kNodes)}});
+  CHECK(graph.neighbors == Lists{{}, {0}, {1}});
+}
+
 }  // namespace
 }  // namespace ginex::test

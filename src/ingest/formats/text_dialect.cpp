@@ -56,8 +56,10 @@ bool decide_header(const Input& input, Records records, const TableHints& hints)
   const SampleRecord& first = records.front();
   if (hints.first_shard) {
     const std::vector<Column>& columns = hints.first_shard->columns;
+    const std::string& last = *std::find_if(first.cells.rbegin(), first.cells.rend(),
+                                            [](const std::string& cell) { return !cell.empty(); });
     return hints.first_shard->has_header && std::ranges::any_of(columns, [&](const Column& column) {
-             return !column.name.empty() && (first.cells.back() == column.name) &&
+             return last == column.name &&
                     (!is_value(column.name) || first.cells.front() == columns.front().name);
            });
   }
