@@ -154,6 +154,7 @@ class LabelPlanner {
       }
     });
     std::vector<std::string>& names = plan_.info.names = seen.sorted(*import_);
+    if (profile(0).texts.count == 0) std::erase_if(names, spells_missing_number);
     if (names == std::vector<std::string>{"-1", "1"}) {
       import_->note("the labels are -1 and +1 alone, so they are two classes");
     } else {

@@ -75,7 +75,7 @@ class LabelEncoder {
       stored = static_cast<float>(index);
     } else if (parse_number(name, '.').value_or(0) < 0) {
       ++negative_;
-    } else {
+    } else if (!spells_missing_number(name)) {
       unseen_.add(batch, batch.columns.front(), row);
     }
     return index != kNoNode;

@@ -293,5 +293,13 @@ TEST_CASE_METHOD(Tables, "a later shard's header may end in a delimiter") {
   CHECK(graph.neighbors == Lists{{}, {0}, {1}});
 }
 
+TEST_CASE_METHOD(Tables, "None is no label among numbers, but a class among words") {
+  const Imported numbers = import(with("0,1\n", "", {.labels = {file("y", "0\nNone\n1\n")}}));
+  CHECK(numbers.labels == Floats{0, kUnlabelled, 1});
+  CHECK_THAT(numbers.summary, !ContainsSubstring("is no class"));
+  CHECK(import(with("0,1\n", "", {.labels = {file("y", "label\nLow\nNone\n")}})).labels ==
+        Floats{0, 1});
+}
+
 }  // namespace
 }  // namespace ginex::test

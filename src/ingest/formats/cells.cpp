@@ -57,7 +57,7 @@ std::optional<double> Cells::number(std::size_t row, char decimal_mark) const {
     return vectors[row].missing ? std::optional<double>(NAN) : std::nullopt;
   const std::string_view cell = texts[row];
   if (const std::optional<double> value = parse_number(cell, decimal_mark)) return value;
-  if (spells_missing(cell) || is_one_of(cell, {"none"})) return NAN;
+  if (spells_missing_number(cell)) return NAN;
   return parse_boolean(cell);
 }
 
@@ -66,7 +66,7 @@ const VectorCell* Cells::vector(std::size_t row, VectorCell& spare) const {
   std::string spelled;
   const std::string_view cell = text(row, spelled);
   spare.values.clear();
-  spare.missing = spells_missing(cell) || is_one_of(cell, {"none"});
+  spare.missing = spells_missing_number(cell);
   return spare.missing || parse_list(cell, spare.values) ? &spare : nullptr;
 }
 

@@ -82,6 +82,10 @@ bool spells_missing(std::string_view text) {
                           is_one_of(text, {"nan", "na", "n/a", "#n/a", "<na>", "null", "\\n"}));
 }
 
+bool spells_missing_number(std::string_view text) {
+  return spells_missing(text) || is_one_of(text, {"none"});
+}
+
 std::optional<bool> parse_boolean(std::string_view text) {
   if (is_one_of(text, {"true"})) return true;
   return is_one_of(text, {"false"}) ? std::optional(false) : std::nullopt;

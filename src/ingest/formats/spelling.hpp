@@ -22,6 +22,9 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 /// Empty, NaN, NA, null and the like.
 bool spells_missing(std::string_view text);
 
+/// Those, and "None", which among words may well be a class or a category.
+bool spells_missing_number(std::string_view text);
+
 std::optional<bool> parse_boolean(std::string_view text);
 
 /// Only the plain spelling: no plus sign and no leading zero.

@@ -26,8 +26,7 @@ bool stands_out(const SampleRecord& first, Records below, std::size_t column, Ce
     passed += test(record.cells[column]) ? 1 : 0;
   }
   const std::string& cell = first.cells[column];
-  const bool is_missing = spells_missing(cell) || is_one_of(cell, {"none"});
-  return !is_missing && !test(cell) && filled > 0 && passed >= share * filled;
+  return !spells_missing_number(cell) && !test(cell) && filled > 0 && passed >= share * filled;
 }
 
 bool any_stands_out(const SampleRecord& first, Records below, CellTest test, double share) {
