@@ -54,6 +54,11 @@ std::vector<std::size_t> guess_label_column(Import& import, const NodeTable& tab
   return {*column};
 }
 
+bool are_labels_in_features_file(const PreprocessOptions& options) {
+  return !options.labels.empty() &&
+         (options.labels == options.features || options.labels == options.nodes);
+}
+
 void locate_labels(Import& import, NodeData& data) {
   const std::string& list = import.options.label_columns;
   LabelSource& source = data.label_source;
@@ -74,6 +79,11 @@ void locate_labels(Import& import, NodeData& data) {
         return table->info().columns[column].name == feature.name;
       });
     }
+  }
+  // The labels that are found by their column's name must not also become a feature.
+  if (data.labels && are_labels_in_features_file(import.options)) {
+    if (const auto named = data.features->table().find_named(names_label))
+      data.features->reserve(*named);
   }
   if (data.labels || !source.columns.empty()) source.table = table;
   for (const std::size_t column : source.columns) {
@@ -117,8 +127,7 @@ void NodeData::match(Import& import, const Nodes& nodes) const {
 
 NodeData open_node_data(Import& import, const RawGraph& graph) {
   const PreprocessOptions& options = import.options;
-  const bool shares_file = !options.labels.empty() && !options.label_columns.empty() &&
-                           (options.labels == options.features || options.labels == options.nodes);
+  const bool shares_file = are_labels_in_features_file(options) && !options.label_columns.empty();
   const TablePtr features = graph.features ? graph.features(import.hints) : nullptr;
   const TablePtr labels = graph.labels && !shares_file ? graph.labels(import.hints) : nullptr;
   for (const TablePtr& table : {features, labels}) {

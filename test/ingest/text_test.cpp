@@ -301,5 +301,12 @@ TEST_CASE_METHOD(Tables, "None is no label among numbers, but a class among word
         Floats{0, 1});
 }
 
+TEST_CASE_METHOD(Tables, "the labels are no feature when one file is given for both") {
+  const std::string both = file("both", "x,label\n1.5,1\n2.5,0\n");
+  const Imported graph = import(with("0,1\n", "", {.features = {both}, .labels = {both}}));
+  CHECK(graph.features == Floats{1.5, 2.5});
+  CHECK(graph.labels == Floats{1, 0});
+}
+
 }  // namespace
 }  // namespace ginex::test
