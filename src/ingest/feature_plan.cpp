@@ -73,6 +73,7 @@ class FeaturePlanner {
       add(is_next ? expected : table_->table().require(column.name, "--like"), column);
       used.insert(plan_.sources.back());
     }
+    refuse_ignoring(recipe, used);
     for (std::size_t column = 0; column < table_->info().columns.size(); ++column) {
       if (used.contains(column) || table_->is_reserved(column)) continue;
       if (table_->info().is_array && !recipe.flags.contains("--feature-columns") &&
@@ -81,6 +82,17 @@ class FeaturePlanner {
                          table_->info().name, table_->info().columns.size(), recipe.columns.size());
       }
       skip(column, "not a feature of the first graph");
+    }
+  }
+
+  void refuse_ignoring(const Recipe& recipe, const std::set<std::size_t>& used) const {
+    const auto recorded = recipe.flags.find("--ignore-columns");
+    if (recorded != recipe.flags.end() && recorded->second == options_->ignore_columns) return;
+    for (const std::size_t column :
+         listed_columns(table_->table(), options_->ignore_columns, "--ignore-columns")) {
+      if (!used.contains(column)) continue;
+      throw UsageError("{} is a feature of the graph of --like. Leave it out of --ignore-columns.",
+                       place(column));
     }
   }
 

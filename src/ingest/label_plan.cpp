@@ -193,7 +193,8 @@ class LabelPlanner {
     std::string spare;
     std::string_view wanted = value_name(cell, 0, spare);
     if (names.back() == "True" && wanted == "1") wanted = "True";
-    if (column(0).booleans) wanted = wanted == "False" || wanted == "0" ? "0" : "1";
+    if (column(0).booleans && parse_boolean(wanted).has_value())
+      wanted = wanted == "True" ? "1" : "0";
     const auto found = std::ranges::find(names, wanted);
     if (found == names.end() && !given.empty()) {
       throw InputError(

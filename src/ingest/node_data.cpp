@@ -26,6 +26,40 @@ std::optional<std::size_t> id_column_of(const Import& import, const Table& table
   return info.is_array && suits_other ? std::nullopt : table.find(name);
 }
 
+struct IdColumns {
+  std::optional<std::size_t> features;
+  std::optional<std::size_t> labels;
+};
+
+/// Either table may be null.
+IdColumns choose_id_columns(Import& import, const Table* features, const Table* labels) {
+  const PreprocessOptions& options = import.options;
+  IdColumns ids;
+  if (features != nullptr) ids.features = id_column_of(import, *features, labels);
+  if (labels != nullptr) ids.labels = id_column_of(import, *labels, features);
+  if (!options.id_column.empty() && !import.may_lack("--id-column")) {
+    if (features == nullptr && labels == nullptr) {
+      throw UsageError("--id-column needs a table. Pass --nodes, --features or --labels.");
+    }
+    if (!ids.features && (!ids.labels || !options.nodes.empty())) {
+      const bool is_of_labels =
+          features == nullptr || (labels != nullptr && features->info().is_array);
+      const std::size_t column =
+          (is_of_labels ? labels : features)->require(options.id_column, "--id-column");
+      if (!is_of_labels) ids.features = column;
+    } else if (features == nullptr || !features->find(options.id_column)) {
+      // A format that keys its own rows must not hide a mistyped name.
+      (labels != nullptr ? labels : features)->require(options.id_column, "--id-column");
+    }
+  }
+  if (features != nullptr && !options.nodes.empty() && !ids.features) {
+    ids.features = default_id_column(*features);
+    import.note("{}: the id is column {}", features->info().name,
+                shown(features->info().columns[*ids.features].name));
+  }
+  return ids;
+}
+
 bool has_columns(const Table& table, const std::string& list) {
   const auto is_there = [&](const std::string& name) { return table.find(name).has_value(); };
   return is_there(list) || std::ranges::all_of(list_items(list), is_there);
@@ -134,27 +168,10 @@ NodeData open_node_data(Import& import, const RawGraph& graph) {
     if (table) import.adopt(*table);
   }
 
-  auto features_id = features ? id_column_of(import, *features, labels.get()) : std::nullopt;
-  const auto labels_id = labels ? id_column_of(import, *labels, features.get()) : std::nullopt;
-  const bool is_id_needed = !options.id_column.empty() && !import.may_lack("--id-column");
-  if (is_id_needed && !features && !labels) {
-    throw UsageError("--id-column needs a table. Pass --nodes, --features or --labels.");
-  }
-  if (is_id_needed && !features_id && (!labels_id || !options.nodes.empty())) {
-    const bool is_of_labels = !features || (labels && features->info().is_array);
-    const std::size_t column =
-        (is_of_labels ? labels : features)->require(options.id_column, "--id-column");
-    if (!is_of_labels) features_id = column;
-  }
-  if (!options.nodes.empty() && !features_id) {
-    features_id = default_id_column(*features);
-    import.note("{}: the id is column {}", features->info().name,
-                shown(features->info().columns[*features_id].name));
-  }
-
+  const IdColumns ids = choose_id_columns(import, features.get(), labels.get());
   NodeData data{.label_source = {.task = graph.task, .rows = graph.labelled_rows}};
-  if (features) data.features = std::make_unique<NodeTable>(features, features_id);
-  if (labels) data.labels = std::make_unique<NodeTable>(labels, labels_id);
+  if (features) data.features = std::make_unique<NodeTable>(features, ids.features);
+  if (labels) data.labels = std::make_unique<NodeTable>(labels, ids.labels);
   locate_split_column(import, data);
   locate_labels(import, data);
   return data;

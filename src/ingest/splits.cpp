@@ -169,12 +169,18 @@ void write_splits(Import& import, const RawGraph& graph, SplitColumn column, con
     throw UsageError(
         "--split-index chooses among the splits in a file, but there is no such file.");
   }
+  const bool lacks_labels = labels == nullptr && import.like && import.like->labels;
   if (column.table != nullptr) {
     read_split_column(column, splits);
   } else if (graph.splits_by_id) {
     split_by_id(import, std::min(count, graph.labelled_rows), splits);
-  } else if (!has_files && (labels != nullptr || !import.like || !import.like->labels)) {
+  } else if (!has_files && !lacks_labels) {
     draw_splits(import, count, labels, splits);
+  } else if (import.options.split_shares) {
+    import.warn("--split has no effect: no node has a label.");
+  }
+  if (import.options.seed != 0 && (has_files || column.table != nullptr || graph.splits_by_id)) {
+    import.note("--seed has no effect, since the splits are given and not drawn");
   }
 
   for (const Split split : kAllSplits) {

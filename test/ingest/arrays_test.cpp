@@ -256,5 +256,13 @@ TEST_CASE_METHOD(Importing, "the commands print one JSON object, and refuse with
   CHECK(run_ginex({"preprocess", "absent", "--out", "e"}, path("")).exit_code == 3);
 }
 
+TEST_CASE_METHOD(ArrayFolder, "--positive-class must name one of two boolean classes") {
+  file("g/labels.npy", npy_file("|b1", "(5,)", bytes_of<std::uint8_t>({0, 1, 0, 1, 1})));
+  options.positive_class = "false";
+  CHECK(import(options).info.labels->positive_class == 0);
+  options.positive_class = "no";
+  CHECK_THAT(failure(options), ContainsSubstring("has no class \"no\""));
+}
+
 }  // namespace
 }  // namespace ginex::test

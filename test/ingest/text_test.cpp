@@ -308,5 +308,23 @@ TEST_CASE_METHOD(Tables, "the labels are no feature when one file is given for b
   CHECK(graph.labels == Floats{1, 0});
 }
 
+TEST_CASE_METHOD(Tables, "a flag that cannot take effect is refused or pointed out") {
+  CHECK_THAT(failure(with("0,1\n", "",
+                          {.features = {file("x", R"({"0": [1], "1": []})")},
+                           .labels = {file("y", "key,label\n1,u\n0,v\n")},
+                           .id_column = "kye"})),
+             ContainsSubstring("no column \"kye\""));
+  CHECK_THAT(
+      import(with(kEdges, kNodes, {.split_files = {file("t", "a\nb\n")}, .seed = 3})).summary,
+      ContainsSubstring("--seed has no effect"));
+
+  const std::string like = import(with(kEdges, kNodes)).folder();
+  CHECK_THROWS_AS(import(with(kEdges, kNodes, {.like = like, .ignore_columns = "size"})),
+                  UsageError);
+  PreprocessOptions bare = with(kEdges, "id,size,ok\na,1,1\nb,2,0\nc,3,1\n", {.like = like});
+  bare.split_shares = std::array{0.5, 0.5, 0.0};
+  CHECK_THAT(import(bare).summary, ContainsSubstring("--split has no effect"));
+}
+
 }  // namespace
 }  // namespace ginex::test
