@@ -14,6 +14,12 @@ bool holds(const std::vector<std::size_t>& columns, std::size_t column) {
   return std::ranges::find(columns, column) != columns.end();
 }
 
+bool loses_digits(const ColumnProfile& profile, Encoding encoding) {
+  if (encoding == Encoding::number) return profile.large_integers;
+  return encoding == Encoding::dense && profile.lists.all_indices &&
+         profile.lists.largest > kFloatExactUpTo;
+}
+
 class FeaturePlanner {
  public:
   FeaturePlanner(Import& import, const NodeTable& table)
@@ -28,12 +34,13 @@ class FeaturePlanner {
     settle_width_and_type();
     std::vector<std::size_t> numbers;
     for (std::size_t index = 0; index < plan_.columns.size(); ++index) {
-      if (plan_.columns[index].encoding != Encoding::number) continue;
-      numbers.push_back(plan_.sources[index]);
-      if (!profile(numbers.back()).large_integers) continue;
+      const std::size_t source = plan_.sources[index];
+      const Encoding encoding = plan_.columns[index].encoding;
+      if (encoding == Encoding::number) numbers.push_back(source);
+      if (!loses_digits(profile(source), encoding)) continue;
       import_->warn(
           "{} has integers above 2^24, which lose digits. If it is an id, pass --ignore-columns.",
-          place(numbers.back()));
+          place(source));
     }
     plan_.decimal_mark = table_->decimal_mark(*import_, numbers);
     plan_.missing = options_->missing.value_or(MissingFeatures::error);

@@ -12,8 +12,6 @@
 namespace ginex {
 namespace {
 
-constexpr double kFloatExactUpTo = 0x1p24;
-
 /// Adds one batch's cells to their column's profile.
 class ColumnProfiler {
  public:

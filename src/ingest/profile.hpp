@@ -11,6 +11,9 @@
 
 namespace ginex {
 
+/// Above this, float32 skips integers.
+inline constexpr double kFloatExactUpTo = 0x1p24;
+
 /// How many cells are of some sort, and the first of them.
 struct FaultCount {
   std::uint64_t count = 0;

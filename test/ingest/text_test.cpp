@@ -326,5 +326,10 @@ TEST_CASE_METHOD(Tables, "a flag that cannot take effect is refused or pointed o
   CHECK_THAT(import(bare).summary, ContainsSubstring("--split has no effect"));
 }
 
+TEST_CASE_METHOD(Tables, "integers that float32 cannot hold are warned of inside a list too") {
+  const Imported graph = import(with(kEdges, "id,x\na,[1 1]\nb,[2 16777217]\nc,[3 4]\n"));
+  CHECK_THAT(graph.summary, ContainsSubstring("column \"x\" has integers above 2^24"));
+}
+
 }  // namespace
 }  // namespace ginex::test
