@@ -93,7 +93,7 @@ class ColumnEncoder {
 bool takes_floats_as_they_are(const NodeTable& table, const FeaturePlan& plan) {
   return table.info().has_floats && !table.id_column() &&
          plan.sources.size() == table.info().columns.size() &&
-         std::ranges::is_sorted(plan.sources) &&
+         std::ranges::adjacent_find(plan.sources, std::greater_equal()) == plan.sources.end() &&
          std::ranges::all_of(plan.columns, [](const FeatureColumn& column) {
            return column.encoding == Encoding::number;
          });

@@ -264,5 +264,10 @@ TEST_CASE_METHOD(ArrayFolder, "--positive-class must name one of two boolean cla
   CHECK_THAT(failure(options), ContainsSubstring("has no class \"no\""));
 }
 
+TEST_CASE_METHOD(ArrayFolder, "a column that is chosen twice is stored twice") {
+  options.feature_columns = "0,0";
+  CHECK(import(options).features == Floats{1, 1, 3, 3, 5, 5, 7, 7, 9, 9});
+}
+
 }  // namespace
 }  // namespace ginex::test
