@@ -331,5 +331,13 @@ TEST_CASE_METHOD(Tables, "integers that float32 cannot hold are warned of inside
   CHECK_THAT(graph.summary, ContainsSubstring("column \"x\" has integers above 2^24"));
 }
 
+TEST_CASE_METHOD(Tables, "a shard with a header alone leaves the last column as it is") {
+  const Imported graph =
+      import({.edges = {file("e", kEdges)},
+              .nodes = {file("n1", "id,x,y,\na,1,u,\nb,2,v,\nc,3,u,\n"), file("n2", "id,x,y,\n")},
+              .label_columns = "last"});
+  CHECK(graph.labels == Floats{0, 1, 0});
+}
+
 }  // namespace
 }  // namespace ginex::test

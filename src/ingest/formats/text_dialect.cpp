@@ -131,7 +131,8 @@ TextDialect detect_dialect(const Input& input, const TableHints& hints) {
   }
   for (std::size_t column = 1; column < table.columns.size(); ++column) {
     const bool is_named = table.has_header && !table.columns[column].name.empty();
-    table.columns[column].seems_empty = !is_named && is_empty_below(records, column);
+    table.columns[column].seems_empty =
+        !is_named && (records.empty() || is_empty_below(records, column));
   }
   return dialect;
 }
