@@ -1,11 +1,13 @@
+#include "line_blocks.hpp"
+
 #include <algorithm>
+#include <utility>
 
 #include "encoding.hpp"
 #include "ginex/base/error.hpp"
 #include "ginex/base/limits.hpp"
 #include "ginex/base/size.hpp"
 #include "spelling.hpp"
-#include "text_dialect.hpp"
 
 namespace ginex {
 namespace {

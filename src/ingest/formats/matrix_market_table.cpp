@@ -3,6 +3,7 @@
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/size.hpp"
+#include "line_blocks.hpp"
 #include "readers.hpp"
 #include "spelling.hpp"
 #include "text_dialect.hpp"

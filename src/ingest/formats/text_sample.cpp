@@ -7,8 +7,8 @@
 #include "ginex/base/error.hpp"
 #include "ginex/base/limits.hpp"
 #include "ginex/base/size.hpp"
+#include "line_blocks.hpp"
 #include "spelling.hpp"
-#include "text_dialect.hpp"
 
 namespace ginex {
 namespace {

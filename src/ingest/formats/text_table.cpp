@@ -5,6 +5,7 @@
 #include "ginex/base/error.hpp"
 #include "ginex/base/limits.hpp"
 #include "integer_lines.hpp"
+#include "line_blocks.hpp"
 #include "readers.hpp"
 #include "spelling.hpp"
 #include "text_dialect.hpp"
