@@ -49,6 +49,32 @@ std::set<std::string> files_of_other_ranks(const Artifact& artifact, const Datas
   return names;
 }
 
+void check_feature_files(const Artifact& artifact, const DatasetInfo& info) {
+  const std::filesystem::path manifest = artifact.folder() / kManifestName;
+  const std::vector<Row>& parts = info.part_ends;
+  std::vector<Row> file_ends;
+  Row covered = 0;
+  for (const auto& entry : artifact.details().at("feature_files")) {
+    const Row end = count_in<Row>(entry.at("end"));
+    if (count_in<Row>(entry.at("first")) != covered || end < covered) {
+      throw_damaged(manifest, "the feature files' rows do not follow one another");
+    }
+    if (const std::string name = entry.at("file");
+        parts.empty() || artifact.files().contains(name)) {
+      artifact.array(name).expect(npy_type_of(info.features.type),
+                                  {end - covered, info.features.width});
+    }
+    file_ends.push_back(covered = end);
+  }
+  if (info.features.width > 0 && !parts.empty() && file_ends != parts) {
+    throw_damaged(manifest, "the feature files do not match the parts");
+  }
+  if (info.features.width > 0 && covered != info.nodes) {
+    throw_damaged(manifest,
+                  fmt::format("the feature files hold {} of {} rows", covered, info.nodes));
+  }
+}
+
 }  // namespace
 
 Dataset::Dataset(Artifact artifact, DatasetInfo info)
@@ -98,26 +124,7 @@ void Dataset::check_arrays() const {
       (!parts.empty() && parts.back() != nodes)) {
     throw_damaged(manifest, "its parts do not cover the renumbered nodes");
   }
-  std::vector<Row> file_ends;
-  Row covered = 0;
-  for (const auto& entry : artifact_.details().at("feature_files")) {
-    const Row end = count_in<Row>(entry.at("end"));
-    if (count_in<Row>(entry.at("first")) != covered || end < covered) {
-      throw_damaged(manifest, "the feature files' rows do not follow one another");
-    }
-    if (const std::string name = entry.at("file");
-        parts.empty() || artifact_.files().contains(name)) {
-      artifact_.array(name).expect(npy_type_of(info_.features.type),
-                                   {end - covered, info_.features.width});
-    }
-    file_ends.push_back(covered = end);
-  }
-  if (info_.features.width > 0 && !parts.empty() && file_ends != parts) {
-    throw_damaged(manifest, "the feature files do not match the parts");
-  }
-  if (info_.features.width > 0 && covered != nodes) {
-    throw_damaged(manifest, fmt::format("the feature files hold {} of {} rows", covered, nodes));
-  }
+  check_feature_files(artifact_, info_);
   if (!recipe().is_object()) throw_damaged(manifest, "the recipe is not an object");
 }
 

@@ -41,43 +41,57 @@ Preamble read_preamble(const Input& input) {
   return preamble;
 }
 
+void check_banner(const Input& input, const Preamble& preamble) {
+  if (!preamble.banner.front().starts_with(kMatrixMarketMark)) {
+    throw InputError("{}: {} stands before its MatrixMarket banner. Remove what does.", input.name,
+                     shown(preamble.banner.front()));
+  }
+  if (preamble.banner.size() < 5 || preamble.banner[2] != "coordinate") {
+    throw InputError("{}:1: only a MatrixMarket matrix in coordinate form is read as edges.",
+                     input.name);
+  }
+  if (!is_one_of(preamble.banner[4], {"general", "symmetric", "skew-symmetric", "hermitian"})) {
+    throw InputError("{}:1: found {}, but expected general or symmetric. Mend the banner.",
+                     input.name, shown(preamble.banner[4]));
+  }
+}
+
+struct MatrixSize {
+  std::int64_t nodes = 0;
+  std::int64_t entries = 0;
+};
+
+MatrixSize stated_size(const Input& input, const Preamble& preamble) {
+  std::vector<std::int64_t> sizes;
+  for (const std::string& word : words_of(preamble.sizes)) {
+    sizes.push_back(parse_integer(word).value_or(-1));
+  }
+  if (sizes.size() != 3 || sizes[0] < 0 || sizes[0] != sizes[1] || sizes[2] < 0) {
+    throw InputError(
+        "{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
+        input.name, preamble.lines, shown(preamble.sizes));
+  }
+  if (input.size && static_cast<Bytes>(sizes[2]) > *input.size / kShortestEntry.size()) {
+    throw InputError(
+        "{}:{}: its header says {} entries, which its {} bytes cannot hold. Copy or save it "
+        "again.",
+        input.name, preamble.lines, format_count(sizes[2]), format_count(*input.size));
+  }
+  return {.nodes = sizes[0], .entries = sizes[2]};
+}
+
 /// An entry in row i and column j is an edge from i - 1 to j - 1.
 class MatrixMarketTable final : public Table {
  public:
   explicit MatrixMarketTable(const Input& input) {
     const Preamble preamble = read_preamble(input);
-    if (!preamble.banner.front().starts_with(kMatrixMarketMark)) {
-      throw InputError("{}: {} stands before its MatrixMarket banner. Remove what does.",
-                       input.name, shown(preamble.banner.front()));
-    }
-    if (preamble.banner.size() < 5 || preamble.banner[2] != "coordinate") {
-      throw InputError("{}:1: only a MatrixMarket matrix in coordinate form is read as edges.",
-                       input.name);
-    }
-    if (!is_one_of(preamble.banner[4], {"general", "symmetric", "skew-symmetric", "hermitian"})) {
-      throw InputError("{}:1: found {}, but expected general or symmetric. Mend the banner.",
-                       input.name, shown(preamble.banner[4]));
-    }
-    std::vector<std::int64_t> sizes;
-    for (const std::string& word : words_of(preamble.sizes)) {
-      sizes.push_back(parse_integer(word).value_or(-1));
-    }
-    if (sizes.size() != 3 || sizes[0] < 0 || sizes[0] != sizes[1] || sizes[2] < 0) {
-      throw InputError(
-          "{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
-          input.name, preamble.lines, shown(preamble.sizes));
-    }
-    if (input.size && static_cast<Bytes>(sizes[2]) > *input.size / kShortestEntry.size()) {
-      throw InputError(
-          "{}:{}: its header says {} entries, which its {} bytes cannot hold. Copy or save it "
-          "again.",
-          input.name, preamble.lines, format_count(sizes[2]), format_count(*input.size));
-    }
-    nodes_ = sizes[0];
+    check_banner(input, preamble);
+    const MatrixSize size = stated_size(input, preamble);
+    nodes_ = size.nodes;
     TableInfo& table = mutable_info() = {.name = input.name,
                                          .columns = {{.name = "row"}, {.name = "column"}},
                                          .has_header = true,
-                                         .rows = sizes[2],
+                                         .rows = size.entries,
                                          .nodes = nodes_,
                                          .symmetric = preamble.banner[4] != "general",
                                          .delimiter = ' '};

@@ -21,17 +21,21 @@ std::string shown_record(const SampleRecord& record) {
   return shown(fmt::format("{}", fmt::join(record.cells, " ")));
 }
 
+/// Whether a line of names stands soon after the first record, with values further down.
+bool has_header_below(Records records, std::size_t width) {
+  constexpr std::uint64_t kMostTitleLines = 10;
+  const auto may_be_header = [&](const SampleRecord& record) {
+    return record.filled_cells() + 1 >= width &&
+           record.line < records.front().line + kMostTitleLines && !has_values(record);
+  };
+  return std::ranges::any_of(records.subspan(1), may_be_header) && has_values(records.back());
+}
+
 /// Whether a line above the table can only be a title or a remark.
 bool is_title(Records records, std::size_t width) {
   const SampleRecord& line = records.front();
   const SampleRecord& next = records[1];
-  const bool header_follows = std::ranges::any_of(records.subspan(1),
-                                                  [&](const auto& record) {
-                                                    return record.filled_cells() + 1 >= width &&
-                                                           record.line < line.line + 10 &&
-                                                           !has_values(record);
-                                                  }) &&
-                              has_values(records.back());
+  const bool header_follows = has_header_below(records, width);
   const bool is_prose =
       !is_value(line.cells.front()) &&
       (line.cells.front().find_first_of(" :=") != std::string::npos || next.line > line.next_line);
