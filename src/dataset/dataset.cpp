@@ -102,8 +102,7 @@ void Dataset::check_arrays() const {
   neighbors().expect(npy_type<Row>(), {info_.edges});
   self_loops().expect(npy_type<Row>(), {info_.self_loops});
   for (const Split split : kAllSplits) {
-    required_array(std::string(name_of(split)))
-        .expect(npy_type<Row>(), {info_.split_sizes[static_cast<std::size_t>(split)]});
+    required_array(std::string(name_of(split))).expect(npy_type<Row>(), {info_.split_size(split)});
   }
   if (info_.labels) {
     required_array(roles::kLabels).expect(npy_type<float>(), {nodes, info_.labels->width});

@@ -47,7 +47,7 @@ void to_json(nlohmann::json& json, const DatasetInfo& info) {
           {"labels", nullptr},
           {"fingerprints", info.fingerprints}};
   for (const Split split : kAllSplits) {
-    json["splits"][name_of(split)] = info.split_sizes[static_cast<std::size_t>(split)];
+    json["splits"][name_of(split)] = info.split_size(split);
   }
   if (!info.part_ends.empty()) json["part_ends"] = info.part_ends;
   if (const auto& labels = info.labels) {

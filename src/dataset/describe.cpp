@@ -59,7 +59,7 @@ void describe(const Dataset& dataset, nlohmann::ordered_json& json, std::string&
   json["labelled"] = labels.labelled;
   std::vector<std::string> splits;
   for (const Split split : kAllSplits) {
-    const Row size = info.split_sizes[static_cast<std::size_t>(split)];
+    const Row size = info.split_size(split);
     json["splits"][name_of(split)] = size;
     splits.push_back(fmt::format("{} {}", format_count(size), name_of(split)));
   }

@@ -15,7 +15,7 @@ constexpr std::size_t kIdsAtOnce = 1U << 18U;
 std::size_t column_of_ids(const Table& table) {
   if (const auto named = table.find_named(names_id)) return *named;
   const std::size_t first = table.first_data_column(1);
-  if (table.require("last", "") == first) return first;
+  if (table.last_data_column() == first) return first;
   throw InputError(
       R"({}: none of its columns ({}) is called "id". Name one so, or list one id a row.)",
       table.info().name, table.column_names());

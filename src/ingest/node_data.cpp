@@ -68,7 +68,7 @@ bool has_columns(const Table& table, const std::string& list) {
 /// The labels of a table of nodes for which the user has named no column.
 std::vector<std::size_t> guess_label_column(Import& import, const NodeTable& table) {
   std::optional<std::size_t> column = table.table().find_named(names_label);
-  const std::size_t last = table.table().require("last", "");
+  const std::size_t last = table.table().last_data_column();
   const bool ends_in_text = table.profile().columns[last].kind() == ColumnKind::text;
   if (!column && !table.info().has_header && ends_in_text) column = last;
   const std::string& features = import.options.feature_columns;

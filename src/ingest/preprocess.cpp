@@ -136,8 +136,8 @@ class Importer {
       import_->note("the nodes are those that the edges{} name; see --node-count",
                     data_.labels ? " and the labels" : "");
     if (!listed && !data_.labels) {
-      const bool has_splits = graph_.splits[0] || graph_.splits[1] || graph_.splits[2];
-      std::optional<Nodes> found = write_edges_and_find_nodes(*import_, edges_, has_splits);
+      std::optional<Nodes> found =
+          write_edges_and_find_nodes(*import_, edges_, has_any(graph_.splits));
       has_topology_ = found.has_value();
       if (found) return std::move(*found);
     }

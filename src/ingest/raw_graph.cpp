@@ -49,8 +49,7 @@ SplitOpeners open_split_file(const std::string& path) {
   const Input input = unpacked(file_input(path));
   SplitOpeners splits;
   if (is_archive(input)) splits = find_splits(path, archive_members(input));
-  if (std::ranges::any_of(splits, [](const TableOpener& split) { return bool(split); }))
-    return splits;
+  if (has_any(splits)) return splits;
   throw InputError(
       "{}: --split-file needs a .npz, or a dict saved by torch 1.6 or later, with members named "
       "train, valid and test. For one split in a file, pass --train, --valid or --test.",

@@ -15,6 +15,8 @@ using TableOpener = std::function<TablePtr(const TableHints&)>;
 
 using SplitOpeners = std::array<TableOpener, 3>;
 
+inline bool has_any(const SplitOpeners& splits) { return splits[0] || splits[1] || splits[2]; }
+
 /// The tables that make up a graph. Each may be absent.
 struct RawGraph {
   TableOpener edges;

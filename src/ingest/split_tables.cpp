@@ -12,7 +12,7 @@ constexpr std::uint64_t kMostBinaryIds = 8;
 std::size_t column_of_split(const Table& table, std::optional<std::uint64_t> index) {
   const TableInfo& info = table.info();
   const std::size_t first = table.first_data_column(1);
-  const std::size_t count = table.require("last", "") + 1 - first;
+  const std::size_t count = table.last_data_column() + 1 - first;
   if (count > 1 && !index && !info.is_array) {
     throw InputError(
         "{}: it has {} columns, but a split is one id or one mask value in each row. Pass "

@@ -93,13 +93,10 @@ void split_by_id(Import& import, Row nodes, SplitSets& splits) {
       format_count(nodes));
 }
 
-/// False if the graph has no such files.
-bool read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes,
+void read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes,
                       SplitSets& splits) {
-  bool has_files = false;
   for (std::size_t split = 0; split < splits.size(); ++split) {
     if (!graph.splits[split]) continue;
-    has_files = true;
     const TablePtr table = graph.splits[split](nodes.inform(import.hints, TableRole::split));
     const TableInfo& info = table->info();
     import.adopt(*table);
@@ -113,7 +110,6 @@ bool read_split_files(Import& import, const RawGraph& graph, const Nodes& nodes,
     }
     if (splits[split].count() == 0) import.warn("{}: it names no node.", info.name);
   }
-  return has_files;
 }
 
 template <class Visitor>
@@ -164,7 +160,8 @@ void write_splits(Import& import, const RawGraph& graph, SplitColumn column, con
                   const StoredLabels* labels) {
   const Row count = nodes.count();
   SplitSets splits = {RowSet(count), RowSet(count), RowSet(count)};
-  const bool has_files = read_split_files(import, graph, nodes, splits);
+  read_split_files(import, graph, nodes, splits);
+  const bool has_files = has_any(graph.splits);
   if (!has_files && import.options.split_index) {
     throw UsageError(
         "--split-index chooses among the splits in a file, but there is no such file.");

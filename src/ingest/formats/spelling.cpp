@@ -77,6 +77,10 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
       words, [&](std::string_view word) { return std::ranges::equal(text, word, {}, lower); });
 }
 
+bool has_digit(std::string_view text) {
+  return text.find_first_of(kDigits) != std::string_view::npos;
+}
+
 bool spells_missing(std::string_view text) {
   return text.empty() || (!is_digit(text.front()) &&
                           is_one_of(text, {"nan", "na", "n/a", "#n/a", "<na>", "null", "\\n"}));
@@ -136,9 +140,7 @@ bool parse_list(std::string_view text, std::vector<double>& values) {
 }
 
 bool is_decorated_number(std::string_view text) {
-  if (text.size() > kLongestNumber || text.find_first_of(kDigits) == std::string_view::npos) {
-    return false;
-  }
+  if (text.size() > kLongestNumber || !has_digit(text)) return false;
   std::string bare(text);
   for (const std::string_view sign : {"$", "%", "(", ")", "€", "£", "¥"}) {
     replace_all(bare, sign, "");

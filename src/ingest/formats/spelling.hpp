@@ -19,6 +19,8 @@ std::string lower_case(std::string_view text);
 /// Compares without regard to letter case. The words are in lower case.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
 
+bool has_digit(std::string_view text);
+
 /// Empty, NaN, NA, null and the like.
 bool spells_missing(std::string_view text);
 

@@ -27,11 +27,7 @@ std::optional<std::size_t> Table::find(std::string_view column) const {
                               [](const Column& other) { return lower_case(other.name); });
   }
   if (found != columns.end()) return found - columns.begin();
-  if (column == "last") {
-    std::size_t end = columns.size();
-    while (end > 1 && columns[end - 1].seems_empty) --end;
-    return end - 1;
-  }
+  if (column == "last") return last_data_column();
   const std::int64_t number = parse_integer(column).value_or(-1);
   return number >= 0 && number < std::ssize(columns) ? std::optional<std::size_t>(number)
                                                      : std::nullopt;
@@ -51,6 +47,12 @@ std::optional<std::size_t> Table::find_named(bool (*test)(std::string_view)) con
 
 std::size_t Table::first_data_column(std::size_t needed) const {
   return info_.columns.size() > needed && find_named(names_row_number) == 0 ? 1 : 0;
+}
+
+std::size_t Table::last_data_column() const {
+  std::size_t end = info_.columns.size();
+  while (end > 1 && info_.columns[end - 1].seems_empty) --end;
+  return end - 1;
 }
 
 std::string Table::column_names() const {

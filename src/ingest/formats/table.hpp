@@ -86,6 +86,9 @@ class Table {
   /// The first column that does not just number the rows, given that `needed` columns hold data.
   std::size_t first_data_column(std::size_t needed) const;
 
+  /// Not counting the empty ones that a delimiter at the end of each line leaves.
+  std::size_t last_data_column() const;
+
   /// The first few names, for a message.
   std::string column_names() const;
 

@@ -9,10 +9,6 @@ namespace {
 using Records = std::span<const SampleRecord>;
 using CellTest = bool (*)(std::string_view);
 
-bool has_digit(std::string_view cell) {
-  return cell.find_first_of("0123456789") != std::string_view::npos;
-}
-
 bool is_fraction(std::string_view cell) { return is_value(cell) && !parse_integer(cell); }
 
 /// Whether a column's first cell fails a test that at least `share` of those below it pass.

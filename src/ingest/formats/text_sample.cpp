@@ -101,9 +101,6 @@ double settle_width(TextSample& sample) {
 
 /// Class names of several words are one column, unless something else stands beside them.
 bool is_one_column_of_words(const TextSample& sample, TableRole role) {
-  const auto has_digit = [](const std::string& cell) {
-    return cell.find_first_of("0123456789") != std::string::npos;
-  };
   return sample.delimiter == ' ' && role != TableRole::edges &&
          std::ranges::none_of(sample.records, [&](const SampleRecord& record) {
            return std::ranges::any_of(record.cells, has_digit);
