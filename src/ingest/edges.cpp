@@ -151,7 +151,8 @@ EdgeTable choose_edge_columns(Import& import, TablePtr table, bool both_ways) {
   const std::size_t first = table->first_data_column(2);
   const std::size_t from = source.value_or(target == first ? first + 1 : first);
   const std::size_t to = target.value_or(from == first ? first + 1 : first);
-  if (from == to) throw UsageError("--source-column and --target-column name the same column.");
+  if (from == to)
+    throw UsageError("--source-column and --target-column name the same column. Change one.");
 
   if (info.has_header) {
     import.note("{}: messages flow from {} to {}", info.name, shown(info.columns[from].name),
@@ -163,7 +164,10 @@ EdgeTable choose_edge_columns(Import& import, TablePtr table, bool both_ways) {
   }
   const bool stands_for_both = both_ways || info.symmetric;
   if (stands_for_both && import.like && !import.like->undirected) {
-    throw InputError("{}: it is undirected, but the graph of --like is directed.", info.name);
+    throw InputError(
+        "{}: it is undirected, but the graph of --like is directed. Import that one with "
+        "--undirected.",
+        info.name);
   }
   if (stands_for_both)
     import.note("{}: it lists each edge one way, so the other is added", info.name);

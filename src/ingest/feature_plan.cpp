@@ -85,8 +85,9 @@ class FeaturePlanner {
       if (used.contains(column) || table_->is_reserved(column)) continue;
       if (table_->info().is_array && !recipe.flags.contains("--feature-columns") &&
           !recipe.flags.contains("--ignore-columns")) {
-        throw InputError("{}: it has {} columns, but the graph of --like had {}.",
-                         table_->info().name, table_->info().columns.size(), recipe.columns.size());
+        throw InputError(
+            "{}: it has {} columns, but the graph of --like had {}. Save the same columns.",
+            table_->info().name, table_->info().columns.size(), recipe.columns.size());
       }
       skip(column, "not a feature of the first graph");
     }
@@ -159,8 +160,7 @@ class FeaturePlanner {
     if (lists.has_repeats) return FeatureFormat::dense;
     throw InputError(
         "{} holds lists of {} whole number(s), which may be values or the indices of the ones. "
-        "Pass "
-        "--feature-format dense or --feature-format indices.",
+        "Pass --feature-format dense or --feature-format indices.",
         place(column), lists.longest);
   }
 

@@ -25,8 +25,9 @@ class LabelPlanner {
     plan_.from_vectors = plan_.columns.size() == 1 && first.vectors > 0 && first.texts.count == 0;
     const std::size_t width = plan_.from_vectors ? first.lists.longest : plan_.columns.size();
     if (width == 0 || width > kMostClasses) {
-      throw InputError("{} has {} labels for a node, but the limit is 1 to {}.", place(), width,
-                       format_count(kMostClasses));
+      throw InputError(
+          "{} has {} labels for a node, but the limit is 1 to {}. Check --label-column.", place(),
+          width, format_count(kMostClasses));
     }
     plan_.info.width = static_cast<std::uint32_t>(width);
   }
@@ -53,12 +54,15 @@ class LabelPlanner {
     if (!task)
       import_->note("the task is {}, judging by the labels; see --task", name_of(info.task));
     if (info.logarithm && info.task != Task::regression) {
-      throw UsageError("--label-transform is for regression, but the task is {}.",
-                       name_of(info.task));
+      throw UsageError(
+          "--label-transform is for regression, but the task is {}. Leave it out, or pass --task "
+          "regression.",
+          name_of(info.task));
     }
     if (!options.positive_class.empty() &&
         (info.task != Task::classification || info.names.size() != 2)) {
-      throw UsageError("--positive-class is for two classes, which {} does not hold.", place());
+      throw UsageError("--positive-class is for two classes, which {} does not hold. Leave it out.",
+                       place());
     }
     return std::move(plan_);
   }

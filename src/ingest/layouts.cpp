@@ -199,7 +199,7 @@ RawArray described_array(const Folder& folder, const nlohmann::json& conf,
       return {folder.at(name + ".dat"), {.type = type, .shape = shape, .data_offset = 0}};
     }
   }
-  throw InputError("{}: {}_dtype is {}, which is not a type of number.",
+  throw InputError("{}: {}_dtype is {}, which is not a type of number. Name one such as int64.",
                    folder.at("conf.json").name, name, shown(dtype));
 }
 

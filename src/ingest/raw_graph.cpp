@@ -39,8 +39,7 @@ RawGraph open_source(Import& import) {
   if (std::optional<RawGraph> graph = recognise_layout(import, source, files)) return *graph;
   throw InputError(
       "{}: its layout is not one that ginex knows: a folder with edge_index.npy, a .npz, OGB, IGB "
-      "or "
-      "the Ginex authors' folder. Name the files with --edges, and --nodes or --features and "
+      "or the Ginex authors' folder. Name the files with --edges, and --nodes or --features and "
       "--labels.",
       source);
 }

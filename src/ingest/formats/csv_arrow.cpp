@@ -25,8 +25,9 @@ CsvRecords::CsvRecords(std::string_view text, const Options& options) {
   std::uint32_t consumed = 0;
   if (const arrow::Status status = parser_->Parse(text, &consumed); !status.ok()) {
     if (options.columns < 0) return;  // Arrow found no whole record to count the columns of.
-    throw InputError("{}: it cannot be read as delimited text: {}.", options.file,
-                     status.message());
+    throw InputError(
+        "{}: it cannot be read as delimited text: {}. Check its quotes, or pass --delimiter.",
+        options.file, status.message());
   }
   consumed_ = consumed;
   records_ = parser_->num_rows();

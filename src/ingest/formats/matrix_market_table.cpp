@@ -47,8 +47,10 @@ void check_banner(const Input& input, const Preamble& preamble) {
                      shown(preamble.banner.front()));
   }
   if (preamble.banner.size() < 5 || preamble.banner[2] != "coordinate") {
-    throw InputError("{}:1: only a MatrixMarket matrix in coordinate form is read as edges.",
-                     input.name);
+    throw InputError(
+        "{}:1: only a MatrixMarket matrix in coordinate form is read as edges. Save it as a sparse "
+        "matrix.",
+        input.name);
   }
   if (!is_one_of(preamble.banner[4], {"general", "symmetric", "skew-symmetric", "hermitian"})) {
     throw InputError("{}:1: found {}, but expected general or symmetric. Mend the banner.",
@@ -68,7 +70,8 @@ MatrixSize stated_size(const Input& input, const Preamble& preamble) {
   }
   if (sizes.size() != 3 || sizes[0] < 0 || sizes[0] != sizes[1] || sizes[2] < 0) {
     throw InputError(
-        "{}:{}: found {}, but expected the rows, columns and entries of a square matrix.",
+        "{}:{}: found {}, but expected the rows, columns and entries of a square matrix. Mend the "
+        "line.",
         input.name, preamble.lines, shown(preamble.sizes));
   }
   if (input.size && static_cast<Bytes>(sizes[2]) > *input.size / kShortestEntry.size()) {

@@ -190,7 +190,8 @@ class ParquetTable final : public Table {
       ParquetFile file(input_, scratch_);
       action(file);
     } catch (const parquet::ParquetException& fault) {
-      throw InputError("{}: its Parquet metadata is damaged ({}).", input_.name, fault.what());
+      throw InputError("{}: its Parquet metadata is damaged ({}). Copy or save it again.",
+                       input_.name, fault.what());
     }
   }
 

@@ -95,8 +95,8 @@ std::unique_ptr<Stream> RawArray::open_at(std::uint64_t element) const {
 
 std::vector<std::uint64_t> RawArray::read_sizes(std::size_t count) const {
   if (header.elements() != count) {
-    throw InputError("{}: expected {} number(s), but its shape is {}.", input.name, count,
-                     format_shape(header.shape));
+    throw InputError("{}: expected {} number(s), but its shape is {}. Save the array again.",
+                     input.name, count, format_shape(header.shape));
   }
   ElementReader reader(*this);
   std::vector<std::uint64_t> sizes(count);
@@ -138,12 +138,15 @@ void Elements::to_floats(std::span<float> into, std::size_t into_stride) const {
 
 ElementReader::ElementReader(const RawArray& array)
     : stream_(array.open_at(0)), type_(array.header.type), left_(array.header.elements()) {
-  if (is_text(type_)) throw InputError("{}: expected numbers, but found text.", stream_->name());
+  if (is_text(type_))
+    throw InputError("{}: expected numbers, but found text. Convert it with astype.",
+                     stream_->name());
 }
 
 std::size_t ElementReader::advance() {
   if (next_ == held_) {
-    if (left_ == 0) throw InputError("{}: it has too few elements.", stream_->name());
+    if (left_ == 0)
+      throw InputError("{}: it has too few elements. Save the array again.", stream_->name());
     held_ = std::min(left_, kElementsPerRead);
     left_ -= held_;
     next_ = 0;

@@ -41,7 +41,11 @@ std::vector<Part> parts_of(const std::string& name, const Bundle& files) {
   for (const auto& [path, input] : files) {
     if (!is_hidden(path)) parts.push_back({.input = input, .within = path});
   }
-  if (parts.empty()) throw InputError("{}: it holds no files with data.", name);
+  if (parts.empty())
+    throw InputError(
+        "{}: it holds no files with data. Check the path; names that start with _ or . are "
+        "skipped.",
+        name);
   return parts;
 }
 

@@ -56,8 +56,9 @@ class SparseEdges final : public Table {
   SparseEdges(SparseMatrix matrix, ListsHold lists) : matrix_(std::move(matrix)), lists_(lists) {
     check_counts(matrix_);
     if (matrix_.rows != matrix_.columns) {
-      throw InputError("{}: the matrix is {} x {}, but a graph's must be square.",
-                       matrix_.indices.input.name, matrix_.rows, matrix_.columns);
+      throw InputError(
+          "{}: the matrix is {} x {}, but a graph's must be square. Is it the right file?",
+          matrix_.indices.input.name, matrix_.rows, matrix_.columns);
     }
     TableInfo& table = mutable_info() = {.name = matrix_.indices.input.name,
                                          .columns = numbered_columns(2),
