@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "ginex/base/error.hpp"
 #include "ginex/base/progress.hpp"
 #include "layout.hpp"
 #include "planning.hpp"
@@ -136,6 +137,12 @@ StagedTraces stage_traces(const LoadRequest& request, std::uint32_t epoch) {
 }
 
 Inspection stage_plans(const LoadRequest& request, std::uint32_t epoch) {
+  if (request.schedule.batches(Purpose::train) == 0) {
+    throw InputError(
+        "{}: the dataset has no training nodes, so there are no batches to plan. Import it again "
+        "with --train or --split.",
+        request.graph.dataset().artifact().folder().string());
+  }
   return Staging(request, epoch).inspect();
 }
 

@@ -255,6 +255,12 @@ TEST_CASE_METHOD(Fixture, "a staged trace lists each batch's distinct rows, seed
   }
 }
 
+TEST_CASE_METHOD(Fixture, "planning is refused where there are no training nodes") {
+  schedule = {{.batch_size = 100}, {}, {1, 50}};
+  CHECK(message_of<InputError>([&] { stage_plans(request(), 1); }).find("no training nodes") !=
+        std::string::npos);
+}
+
 TEST_CASE_METHOD(Fixture, "the limit that a refusal names will do") {
   LoadRequest chosen = request(GENERATE(Bytes{0}, 6 * kMiB, 30 * kMiB));
   chosen.options.feature_size = share(1);
