@@ -262,12 +262,12 @@ class Designer {
   Layout swept(Layout layout) const {
     grow(layout, &Layout::window,
          std::min<std::uint64_t>(kLargestWindow, request_.schedule.size()));
-    const std::uint32_t beyond = layout.window % kPhases;
     if (layout.window > kPhases && layout.window < request_.schedule.size()) {
       const std::uint32_t rounds = (layout.window - 1) / kPhases;
       layout.window = std::min(layout.window, rounds * kPhases + kSweepCushion);
     }
-    const std::uint32_t phases = kPhases + (beyond == 0 ? kPhases : layout.window % kPhases);
+    const std::uint32_t beyond = layout.window % kPhases;
+    const std::uint32_t phases = kPhases + (beyond == 0 ? kPhases : beyond);
     foresee(layout, 1.0 * layout.window * kPhases / phases);
     return layout;
   }

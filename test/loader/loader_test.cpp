@@ -6,6 +6,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cerrno>
 #include <cstring>
+#include <map>
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/random.hpp"
@@ -52,6 +53,18 @@ class HashingFold final : public RowFold {
       }
     }
   }
+};
+
+/// For plans alone. Its outputs are so large that they decide how many batches a sweep holds.
+class BulkyFold final : public RowFold {
+ public:
+  static constexpr Bytes kOutputBytes = 64 * kMiB;
+
+  Bytes output_bytes(const BatchShape& /*shape*/) const override { return kOutputBytes; }
+  void start(const SampledBatch& /*batch*/, Lane /*lane*/,
+             std::span<std::byte> /*output*/) const override {}
+  void add(const SampledBatch& /*batch*/, const RowChunk& /*chunk*/, Lane /*lane*/,
+           std::span<std::byte> /*output*/) const override {}
 };
 
 struct Outcome {
@@ -259,6 +272,22 @@ TEST_CASE_METHOD(Fixture, "planning is refused where there are no training nodes
   schedule = {{.batch_size = 100}, {}, {1, 50}};
   CHECK(message_of<InputError>([&] { stage_plans(request(), 1); }).find("no training nodes") !=
         std::string::npos);
+}
+
+TEST_CASE_METHOD(Fixture, "sweeps with equal windows are foreseen to read the same") {
+  const BulkyFold bulky;
+  std::map<std::uint32_t, Bytes> read_by_window;
+  // Somewhere between these budgets, two whole rounds of phases fit and no more.
+  for (Bytes outputs = 30; outputs <= 39; ++outputs) {
+    LoadRequest chosen = request(outputs * BulkyFold::kOutputBytes);
+    chosen.consumer.fold = &bulky;
+    chosen.options.strategy = ReadStrategy::sweep;
+    const Inspection inspection = stage_plans(chosen, 1);
+    const Bytes read = inspection.foreseen_read;
+    CHECK(read_by_window.try_emplace(inspection.choices.window, read).first->second == read);
+  }
+  CHECK(read_by_window.begin()->first < 2 * kPhases);
+  CHECK(read_by_window.rbegin()->first > 2 * kPhases);
 }
 
 TEST_CASE_METHOD(Fixture, "the limit that a refusal names will do") {
