@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "ginex/base/error.hpp"
+
 namespace ginex {
 namespace {
 
@@ -11,6 +13,13 @@ constexpr std::size_t kColumns = 4;
 
 std::uint64_t words_of(const ChangesetSize& size) {
   return size.rows + 2 * (size.prompt + size.late);
+}
+
+[[noreturn]] void throw_damaged_plan(const ArrayFile& index) {
+  throw InputError(
+      "{}: it does not describe the plan's changesets and misses. The plan is damaged; delete its "
+      "folder.",
+      index.file().path().string());
 }
 
 ArrayFile write_fill(ArraySink& sink, const RowSet& fill) {
@@ -28,6 +37,8 @@ Plan::Plan(const Artifact& artifact)
 
 Plan::Plan(const ArrayFile& index, ArrayFile changesets, ArrayFile misses, ArrayFile fill)
     : changesets_(std::move(changesets)), misses_(std::move(misses)), fill_(std::move(fill)) {
+  const Shape& table = index.header().shape;
+  if (table.size() != 2 || table[1] != kColumns) throw_damaged_plan(index);
   const std::vector<std::uint64_t> cells = index.read_all<std::uint64_t>();
   Entry entry;
   for (std::size_t first = 0; first < cells.size(); first += kColumns) {
@@ -38,6 +49,9 @@ Plan::Plan(const ArrayFile& index, ArrayFile changesets, ArrayFile misses, Array
     entries_.push_back(entry);
     entry.changeset_start += words_of(entry.size);
     entry.miss_start += entry.size.misses;
+  }
+  if (entry.changeset_start != changesets_.size() || entry.miss_start != misses_.size()) {
+    throw_damaged_plan(index);
   }
 }
 

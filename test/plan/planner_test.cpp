@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "ginex/base/error.hpp"
 #include "ginex/base/random.hpp"
 #include "support/workspace.hpp"
 
@@ -191,6 +192,24 @@ TEST_CASE_METHOD(Fixture, "plans can be carried out row by row, across superbatc
     if (start < 30) second.follow(plan, accesses_of(superbatch));
     CHECK(cache.follows(plan, superbatch));
   }
+}
+
+TEST_CASE_METHOD(Fixture, "a plan whose index does not describe its arrays is refused") {
+  const auto words = [&](std::size_t count) {
+    ArrayWriter array = sink.start("words.npy", npy_type<std::uint32_t>());
+    for (std::size_t word = 0; word < count; ++word) array.append_one(std::uint32_t{0});
+    return sink.finish(std::move(array));
+  };
+  // One batch of two rows, of which one is missed.
+  const auto open = [&](const std::vector<std::uint64_t>& sizes) {
+    ArrayWriter index = sink.start("batches.npy", npy_type<std::uint64_t>(), {sizes.size()});
+    index.append(std::span(sizes));
+    return Plan(sink.finish(std::move(index)), words(2), words(1), words(0));
+  };
+  CHECK(open({2, 1, 0, 0}).rows_read() == 1);
+  CHECK_THROWS_AS(open({2, 1, 0}), InputError);
+  CHECK_THROWS_AS(open({3, 1, 0, 0}), InputError);
+  CHECK_THROWS_AS(open({2, 2, 0, 0}), InputError);
 }
 
 }  // namespace ginex::test
