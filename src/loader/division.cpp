@@ -1,8 +1,11 @@
 #include "division.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "ginex/base/log.hpp"
 #include "ginex/loader/ample_limit.hpp"
 #include "ginex/plan/cache_policy.hpp"
 #include "ginex/sample/sampler.hpp"
@@ -50,6 +53,17 @@ std::uint32_t automatic_superbatch_size(const LoadRequest& request) {
                    std::max<std::uint64_t>(largest_shape(request).rows, 1),
                list_bytes_per_superbatch(request.graph) / kCheapListBytes);
   return 1U << std::lround(std::log2(std::clamp<std::uint64_t>(batches, 16, 512)));
+}
+
+std::uint32_t superbatch_size_for(const LoadRequest& request) {
+  const std::optional<std::uint32_t>& given = request.options.superbatch_size;
+  if (!given) return automatic_superbatch_size(request);
+  if (*given > kLongestSuperbatch) {
+    note_once(
+        fmt::format("sampling.superbatch_size is {}, but a superbatch holds at most {} batches.",
+                    format_count(*given), format_count(kLongestSuperbatch)));
+  }
+  return std::min(*given, kLongestSuperbatch);
 }
 
 Bytes sampler_bytes(const LoadRequest& request, Bytes free) {
@@ -104,8 +118,7 @@ std::size_t most_trace_files(const LoadRequest& request) {
 Division divide_memory(const LoadRequest& request) {
   const LoaderOptions& options = request.options;
   const Bytes free = request.budget.free();
-  const std::uint32_t superbatch_size = std::min(
-      options.superbatch_size.value_or(automatic_superbatch_size(request)), kLongestSuperbatch);
+  const std::uint32_t superbatch_size = superbatch_size_for(request);
   const Bytes lists = options.neighbor_size
                           ? given_list_bytes(request.graph, *options.neighbor_size)
                           : automatic_list_bytes(request.graph, free, superbatch_size);
