@@ -1,43 +1,8 @@
 #include "feed.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace ginex {
-
-LoadCosts& LoadCosts::operator+=(const LoadCosts& other) {
-  sample_seconds += other.sample_seconds;
-  inspect_seconds += other.inspect_seconds;
-  read_seconds += other.read_seconds;
-  rows_needed += other.rows_needed;
-  rows_read += other.rows_read;
-  rows_remote += other.rows_remote;
-  bytes_read += other.bytes_read;
-  bytes_written += other.bytes_written;
-  return *this;
-}
-
-LoadCosts share_of(const LoadCosts& costs, std::size_t index, std::size_t count) {
-  const auto whole = [&](std::uint64_t total) {
-    return total / count + (index < total % count ? 1 : 0);
-  };
-  const auto parts = static_cast<double>(count);
-  return {.sample_seconds = costs.sample_seconds / parts,
-          .inspect_seconds = costs.inspect_seconds / parts,
-          .read_seconds = costs.read_seconds / parts,
-          .bytes_read = whole(costs.bytes_read),
-          .bytes_written = whole(costs.bytes_written)};
-}
-
-void count_remote(const LoadRequest& request, std::span<const Row> missed, LoadCosts& costs) {
-  const RowSet* local = request.local_rows();
-  const RowSet* held = request.consumer.held_rows;
-  if (local == nullptr) return;
-  const auto remote = std::ranges::count_if(missed, [&](Row row) {
-    return !local->contains(row) && (held == nullptr || !held->contains(row));
-  });
-  costs.rows_read -= remote;
-  costs.rows_remote += remote;
-}
 
 FoldOutputs::FoldOutputs(const Consumer& consumer, const BatchShape& shape, std::uint32_t count)
     : consumer_(consumer) {

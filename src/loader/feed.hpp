@@ -8,6 +8,7 @@
 
 #include "ginex/gather/feature_cache.hpp"
 #include "layout.hpp"
+#include "load_costs.hpp"
 #include "planning.hpp"
 #include "stages.hpp"
 
@@ -54,12 +55,6 @@ bool holds_every_row(const Consumer& consumer);
 
 /// The request as it is, or else with the settings and needs of a held feed if that will serve it.
 LoadRequest fitted_to_held_rows(LoadRequest request);
-
-/// Batch `index`'s even share of what `count` batches cost together.
-LoadCosts share_of(const LoadCosts& costs, std::size_t index, std::size_t count);
-
-/// Moves those of `missed` that come from other ranks from `rows_read` to `rows_remote`.
-void count_remote(const LoadRequest& request, std::span<const Row> missed, LoadCosts& costs);
 
 /// Buffers for the consumer's fold, if it has one, pinned while they last.
 class FoldOutputs : public Lender<Buffer<std::byte>> {

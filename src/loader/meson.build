@@ -7,6 +7,7 @@ loader = declare_dependency(
     'feed.cpp',
     'held_feed.cpp',
     'layout.cpp',
+    'load_costs.cpp',
     'loader.cpp',
     'planning.cpp',
     'staging.cpp',
