@@ -2,6 +2,7 @@ loader = declare_dependency(
   dependencies: gather,
   link_with: static_library(
     'loader',
+    'batch_fingerprints.cpp',
     'cached_feed.cpp',
     'division.cpp',
     'feed.cpp',

@@ -1,7 +1,6 @@
 #include "superbatches.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <deque>
@@ -13,28 +12,14 @@
 #include "ginex/storage/folder.hpp"
 
 namespace ginex {
+namespace {
 
 namespace fs = std::filesystem;
 
 /// So that short superbatches do not hold a descriptor for each batch.
 constexpr std::size_t kLeastBatchesInFile = 4;
 
-BatchFingerprints::BatchFingerprints(const LoadRequest& request) {
-  const auto print = [&](Purpose purpose, const Fanouts& fanouts) {
-    return fingerprint_of(fmt::format("{} {} {} {}", kSamplerVersion,
-                                      request.graph.dataset().info().fingerprints.topology,
-                                      request.schedule.fingerprint(purpose), fanouts));
-  };
-  prints_ = {print(Purpose::train, request.options.fanouts),
-             print(Purpose::score, request.options.eval_fanouts)};
-}
-
-std::string BatchFingerprints::extended(const std::string& sequence,
-                                        const BatchDescriptor& batch) const {
-  return fingerprint_of(fmt::format("{} {} {} {} {} {} {}", sequence, of(batch.purpose),
-                                    static_cast<int>(batch.purpose), batch.epoch, batch.part,
-                                    batch.index, batch.phase));
-}
+}  // namespace
 
 std::vector<fs::path> staged_folders(const LoadRequest& request, const std::string& prefix) {
   std::vector<fs::path> folders = entries_of(request.options.scratch);

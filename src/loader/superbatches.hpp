@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <filesystem>
 #include <map>
@@ -9,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "batch_fingerprints.hpp"
 #include "division.hpp"
 #include "ginex/sample/sampler.hpp"
 #include "ginex/sample/trace.hpp"
@@ -24,22 +24,6 @@ struct Superbatch {
 /// Whether a stage's output is written as an artifact for later runs, or goes once it has been
 /// used.
 enum class Keep { no, yes };
-
-/// Everything but their descriptors that a request's batches depend on.
-class BatchFingerprints {
- public:
-  explicit BatchFingerprints(const LoadRequest& request);
-
-  const std::string& of(Purpose purpose) const {
-    return prints_[static_cast<std::size_t>(purpose)];
-  }
-
-  /// The fingerprint of a sequence with one more batch.
-  std::string extended(const std::string& sequence, const BatchDescriptor& batch) const;
-
- private:
-  std::array<std::string, 2> prints_;
-};
 
 /// The folders in scratch whose names start so.
 std::vector<std::filesystem::path> staged_folders(const LoadRequest& request,
