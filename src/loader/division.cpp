@@ -9,7 +9,7 @@
 #include "ginex/loader/ample_limit.hpp"
 #include "ginex/plan/cache_policy.hpp"
 #include "ginex/sample/sampler.hpp"
-#include "layout.hpp"
+#include "layout_sizes.hpp"
 
 namespace ginex {
 namespace {

@@ -7,9 +7,8 @@
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/log.hpp"
-#include "ginex/gather/planned_rows.hpp"
-#include "ginex/plan/planner.hpp"
-#include "ginex/sample/vip.hpp"
+#include "ginex/gather/missed_rows.hpp"
+#include "layout_sizes.hpp"
 #include "traffic.hpp"
 
 namespace ginex {
@@ -60,72 +59,6 @@ Bytes pack_allowance(const LoaderOptions& options) {
   }
 }
 
-/// The memory that each layout takes, for one request and shape.
-class Sizes {
- public:
-  Sizes(const LoadRequest& request, const BatchShape& shape)
-      : request_(request),
-        shape_(shape),
-        nodes_(request.graph.nodes()),
-        row_bytes_(request.graph.dataset().info().features.row_bytes()),
-        step_bytes_(request.consumer.step_memory ? request.consumer.step_memory(shape) : 0) {}
-
-  Bytes row_bytes() const { return row_bytes_; }
-
-  /// The cache that the user asked for, if they did.
-  std::optional<Slot> given_rows() const {
-    if (request_.options.policy == CachePolicyKind::none) return 0;
-    const std::optional<CacheSize>& size = request_.options.feature_size;
-    if (!size) return std::nullopt;
-    return static_cast<Slot>(size->rows_held(nodes_, row_bytes_));
-  }
-
-  /// With the least of everything.
-  Layout smallest(ReadStrategy strategy) const {
-    return {.shape = shape_,
-            .strategy = strategy,
-            .cache_rows = strategy == ReadStrategy::sweep ? 0 : given_rows().value_or(0),
-            .read_buffer_bytes = RowReader::least_memory(row_bytes_)};
-  }
-
-  MemoryNeeds needs(const Layout& layout) const {
-    const RowFold* fold = request_.consumer.fold;
-    const Bytes batch_bytes =
-        Trace::mapped_bytes(shape_) +
-        (fold != nullptr ? round_up(fold->output_bytes(shape_), kPageBytes) : 0);
-    const Bytes reading = layout.read_buffer_bytes + 3 * RowSet::memory_needed(nodes_) + kMiB;
-    if (layout.strategy == ReadStrategy::sweep) {
-      return {{"the model's step", step_bytes_},
-              {"reading", reading},
-              {"batches in flight", layout.window * batch_bytes}};
-    }
-    const CachePolicyKind policy = request_.options.policy;
-    Bytes cache = FeatureCache::memory_needed(layout.cache_rows, row_bytes_);
-    // VIP is worked out while the cache is still empty.
-    if (layout.cache_rows > 0 &&
-        (policy == CachePolicyKind::vip || policy == CachePolicyKind::degree)) {
-      cache = std::max(cache, scoring_memory(nodes_));
-    }
-    const Bytes packing =
-        layout.read_buffer_bytes + layout.window * PackFile::write_buffer_bytes(row_bytes_);
-    return {{"the model's step", step_bytes_},
-            {"reading", reading + layout.window * kCollectingBytes +
-                            (layout.strategy == ReadStrategy::packed ? packing : 0)},
-            {"batches in flight",
-             (fold != nullptr ? kFoldOutputs : 1) * batch_bytes + Plan::mapped_bytes(shape_.rows)},
-            {"planning", Planner::memory_needed(policy, nodes_, layout.cache_rows, shape_.rows)},
-            {"rows that wait for their batch", 2 * layout.waiting_bytes},
-            {"the feature cache (cache.feature_size)", cache}};
-  }
-
- private:
-  const LoadRequest& request_;
-  BatchShape shape_;
-  Row nodes_;
-  Bytes row_bytes_;
-  Bytes step_bytes_;
-};
-
 /// Works out the best layout under each strategy.
 class Designer {
  public:
@@ -171,9 +104,8 @@ class Designer {
 
  private:
   Traffic counted(std::span<const TracedBatch> batches) const {
-    const Bytes counts = request_.graph.nodes() + sizeof(Row) * sizes_.smallest({}).shape.rows;
-    if (counts > free_)
-      refuse_rest(request_, least_feed_needs(request_, sizes_.smallest({}).shape));
+    const Bytes counts = request_.graph.nodes() + sizeof(Row) * sizes_.shape().rows;
+    if (counts > free_) refuse_rest(request_, least_feed_needs(request_, sizes_.shape()));
     return {batches, request_.graph.nodes(), sizes_.row_bytes(), request_.consumer.held_rows,
             request_.local_rows()};
   }
@@ -273,7 +205,7 @@ class Designer {
   }
 
   const LoadRequest& request_;
-  Sizes sizes_;
+  LayoutSizes sizes_;
   Bytes free_;
   std::uint32_t longest_window_;
   std::optional<Slot> kept_rows_;
@@ -332,13 +264,6 @@ Layout choose_layout(const LoadRequest& request, const Division& division,
     if (layouts.empty()) designer.refuse(ReadStrategy::direct);
   }
   return designer.finished(*std::ranges::min_element(layouts, {}, cost_of));
-}
-
-MemoryNeeds least_feed_needs(const LoadRequest& request, const BatchShape& shape) {
-  const Sizes sizes(request, shape);
-  const ReadStrategy asked = request.options.strategy;
-  return sizes.needs(
-      sizes.smallest(asked == ReadStrategy::automatic ? ReadStrategy::direct : asked));
 }
 
 }  // namespace ginex

@@ -42,7 +42,4 @@ inline constexpr std::uint32_t kFoldOutputs = 2;
 Layout choose_layout(const LoadRequest& request, const Division& division,
                      std::span<const TracedBatch> batches, const Layout& previous);
 
-/// What the smallest layout needs for batches within `shape`.
-MemoryNeeds least_feed_needs(const LoadRequest& request, const BatchShape& shape);
-
 }  // namespace ginex

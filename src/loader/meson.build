@@ -8,6 +8,7 @@ loader = declare_dependency(
     'feed.cpp',
     'held_feed.cpp',
     'layout.cpp',
+    'layout_sizes.cpp',
     'load_costs.cpp',
     'loader.cpp',
     'planning.cpp',
