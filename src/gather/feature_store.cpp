@@ -127,8 +127,7 @@ void FeatureStore::replicate(RowSet rows, const std::filesystem::path& scratch) 
   if (!file->reserve(round_up(count * row_bytes, kPageBytes))) {
     throw RunError(
         "{}: the rows to replicate need {} here. Free some space, lower cluster.replication, or "
-        "set "
-        "io.scratch to a folder on another disk.",
+        "set io.scratch to a folder on another disk.",
         scratch.string(), format_size(count * row_bytes));
   }
   const DatasetInfo& info = dataset_.info();

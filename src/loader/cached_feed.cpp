@@ -170,20 +170,21 @@ class CachedFeed final : public Feed {
     return count;
   }
 
+  std::shared_ptr<const File> new_pack_file() const {
+    return std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
+  }
+
   std::size_t fetch_into_packs(std::span<Fetched> batches) {
     std::size_t count = window_size(batches, std::min<std::size_t>(packed_window_, layout_.window),
                                     layout_.pack_bytes);
     packed_window_ = std::min<std::size_t>(2 * packed_window_, layout_.window);
     if (count == 0 || !pack_reader_) return 0;
     const std::shared_ptr<std::shared_ptr<const File>> file = pack_files_.borrow();
-    if (!*file)
-      *file =
-          std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
+    if (!*file) *file = new_pack_file();
     for (; count > 0 && !(*file)->reserve(room_for(batches.first(count))); count /= 2) {
       note_once("The scratch folder's disk is nearly full, so fewer batches are packed together.");
       // A reservation that fails may keep the space that it found.
-      *file =
-          std::make_shared<File>(File::scratch(context_.request.options.scratch, Access::direct));
+      *file = new_pack_file();
     }
     if (count == 0) return 0;
     const PackFile packs{.file = *file, .reader = *pack_reader_, .write_buffers = pack_buffers_};
