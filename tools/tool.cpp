@@ -46,12 +46,6 @@ Tool& Tool::count(const char* name, std::uint32_t& value, const char* help) {
   return *this;
 }
 
-Tool& Tool::number(const char* name, double& value, const char* help) {
-  options_->declared.add_options()(
-      name, po::value(&value)->value_name("X")->default_value(value, fmt::to_string(value)), help);
-  return *this;
-}
-
 Tool& Tool::size(const char* name, Bytes& value, const char* help) {
   const auto store = [name, &value](const std::string& given) {
     const auto bytes = parse_size(given);

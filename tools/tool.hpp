@@ -24,8 +24,6 @@ class Tool {
   /// A whole number of at least 1.
   Tool& count(const char* name, std::uint32_t& value, const char* help);
 
-  Tool& number(const char* name, double& value, const char* help);
-
   /// A size such as "2GiB".
   Tool& size(const char* name, Bytes& value, const char* help);
 
