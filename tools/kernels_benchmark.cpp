@@ -267,16 +267,19 @@ void measure(Settings settings) {
   keep_heap_tight();
   at::set_num_threads(1);
   const Dataset dataset = Dataset::open(settings.dataset);
-  if (!dataset.info().labels) {
-    throw InputError("{}: a step needs labels, and this dataset has none.", settings.dataset);
+  const DatasetInfo& info = dataset.info();
+  if (info.features.width == 0 || !info.labels || info.split_size(Split::train) == 0) {
+    throw InputError(
+        "{}: a step needs features, labels and training nodes. Give a dataset with all three.",
+        settings.dataset);
   }
   if (settings.model.hidden % settings.model.heads != 0) {
     throw UsageError("--heads must divide --hidden.");
   }
   if (settings.batch_norm) settings.model.norm = "batch";
-  settings.model.features = dataset.info().features;
-  settings.model.task = dataset.info().labels->task;
-  settings.model.outputs = static_cast<std::uint32_t>(dataset.info().labels->names.size());
+  settings.model.features = info.features;
+  settings.model.task = info.labels->task;
+  settings.model.outputs = static_cast<std::uint32_t>(info.labels->names.size());
 
   ProductTimes products(settings);
   const double product_rate = products.forward();

@@ -7,6 +7,7 @@
 
 #include "comparison.hpp"
 #include "ginex/base/error.hpp"
+#include "ginex/base/size.hpp"
 #include "ginex/plan/planner.hpp"
 #include "ginex/sample/sampler.hpp"
 #include "ginex/sample/trace.hpp"
@@ -39,6 +40,10 @@ class Benchmark {
         sampling_{.fanouts = Fanouts(settings.layers, static_cast<int>(settings.fanout))},
         all_lists_(graph_, {.bytes = NeighborCache::bytes_for_all(graph_)}, pool_) {
     if (schedule_.size() == 0) throw UsageError("{}: it has no training nodes.", settings.dataset);
+    if (settings.batches > kLongestSuperbatch) {
+      throw UsageError("--batches is {}, but must be at most {}.", settings.batches,
+                       kLongestSuperbatch);
+    }
     for (std::uint32_t position = 0; position < settings.batches; ++position) {
       batches_.push_back(schedule_.at(position));
     }
@@ -57,10 +62,16 @@ class Benchmark {
 
  private:
   void sample(const NeighborCache& lists, const Sampler::Sink& sink) {
-    Sampler(graph_, lists,
-            {.sampling = sampling_, .scratch = settings_.scratch, .memory = settings_.memory},
-            pool_)
-        .sample(schedule_, batches_, sink);
+    Sampler sampler(
+        graph_, lists,
+        {.sampling = sampling_, .scratch = settings_.scratch, .memory = settings_.memory}, pool_);
+    try {
+      sampler.sample(schedule_, batches_, sink);
+    } catch (const SamplerOverflow& overflow) {
+      throw UsageError(
+          "--memory is {}, but a batch needs at least {}. Raise it, or lower --batch-size.",
+          format_size(settings_.memory), format_size(overflow.needed));
+    }
   }
 
   /// The last hop's draws for targets that are already known, with no block built from them.
