@@ -14,8 +14,8 @@ tool = declare_dependency(
 )
 
 onednn = cpp.find_library('dnnl', dirs: library_dirs, required: get_option('onednn'))
-onednn_product = declare_dependency(
-  sources: onednn.found() ? 'onednn_product.cpp' : 'no_onednn_product.cpp',
+product_times = declare_dependency(
+  sources: ['product_times.cpp', onednn.found() ? 'onednn_product.cpp' : 'no_onednn_product.cpp'],
   dependencies: onednn,
 )
 
@@ -23,7 +23,7 @@ onednn_product = declare_dependency(
 benchmarks = {
   'device': [storage],
   'sampling': [plan],
-  'kernels': [model, model_internals, onednn_product],
+  'kernels': [model, model_internals, product_times],
 }
 
 foreach name, parts : benchmarks
