@@ -9,6 +9,7 @@
 #include "ginex/cluster/world.hpp"
 #include "ginex/run/job.hpp"
 #include "ginex/run/run_folder.hpp"
+#include "ginex/storage/json_text.hpp"
 
 namespace ginex {
 namespace {
@@ -27,9 +28,9 @@ std::string dump(const json& value) {
 }
 
 RunRecord record_from(const json& document) {
-  RunRecord record{.epochs = document.at("epochs"),
-                   .threads = document.at("threads"),
-                   .ranks = document.value("ranks", 1U),
+  RunRecord record{.epochs = count_in<std::uint32_t>(document.at("epochs")),
+                   .threads = count_in<std::uint32_t>(document.at("threads")),
+                   .ranks = count_in<std::uint32_t>(document.value("ranks", json(1))),
                    .dataset_path = document.at("dataset_path").get<std::string>(),
                    .dataset = document.at("dataset"),
                    .recipe = document.at("recipe").dump(),
@@ -44,7 +45,7 @@ RunRecord record_from(const json& document) {
 bool is_coherent(const RunRecord& record) {
   const std::size_t fitted = record.feature_mean.size();
   return record.threads > 0 && record.dataset.labels && fitted == record.feature_scale.size() &&
-         (fitted == 0 || fitted == record.dataset.features.width);
+         (fitted == 0 || fitted == record.dataset.features.width) && record.recipe.starts_with('{');
 }
 
 std::vector<std::string> changed_parts(const Fingerprints& was, const Fingerprints& is) {
@@ -105,7 +106,7 @@ RunRecord read_record(const fs::path& folder) {
   }
   std::string cause = "its parts disagree";
   try {
-    const json document = json::parse(read_file(path, kLargestRecord));
+    const json document = parse_stored_json(read_file(path, kLargestRecord), path.string());
     if (const int version = document.at("format_version"); version > kFormatVersion) {
       throw InputError(
           "{}: it has format version {}, and this ginex reads up to {}. Upgrade ginex.",

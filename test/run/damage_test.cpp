@@ -130,6 +130,24 @@ TEST_CASE_METHOD(DamageProject, "an offset or a row out of range in a dataset is
         {"partition", "job.json", "dataset=parts", "--parts", "2", "--out", "again"});
 }
 
+TEST_CASE("a run's record with a value of the wrong kind is refused by name") {
+  const Project project;
+  project.train({"train.epochs=1"});
+  const auto check = [&](const std::string& key, const std::string& value) {
+    const Damage changed(project / "run/run.json", [&](std::string& text) {
+      nlohmann::json record = nlohmann::json::parse(text);
+      record[key] = "<value>";
+      text = record.dump();
+      text.replace(text.find(R"("<value>")"), 9, value);
+    });
+    project.check_refused({"predict", "run", "--out", "scores.npy"}, 3, "run.json");
+    project.check_refused({"train", "job.json", "--resume"}, 3, "run.json");
+  };
+  check("threads", "-1");
+  check("recipe", "7");
+  check("recipe", std::string(1'000'000, '[') + std::string(1'000'000, ']'));
+}
+
 TEST_CASE_METHOD(DamageProject, "a damaged trace or plan is refused before it is followed") {
   const auto [trace, plan] = stage();
   Words training = {"train", "job.json"};
