@@ -16,12 +16,12 @@ namespace fs = std::filesystem;
 void check_override(const std::string& assignment) {
   if (assignment.starts_with("train.precision=")) return;
   for (const char* fixed :
-       {"dataset", "output", "model", "train", "sampling=", "sampling.fanouts"}) {
+       {"dataset", "output", "model", "train", "cluster", "sampling=", "sampling.fanouts"}) {
     if (!assignment.starts_with(fixed)) continue;
     throw UsageError(
         "--set {}: the run has settled that. Prediction takes memory, threads, device, seed, "
-        "sampling.eval_fanouts, the sizes of batches, and the keys of cache and io; for another "
-        "graph, pass --dataset.",
+        "train.precision, sampling.eval_fanouts, the sizes of batches, and the keys of cache and "
+        "io; for another graph, pass --dataset.",
         assignment);
   }
 }

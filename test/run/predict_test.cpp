@@ -106,6 +106,7 @@ TEST_CASE("prediction refuses bad requests, and leaves no file and all others wh
   check({"x.csv", "--nodes", "ids.csv"}, 3, R"(ids.csv:2: "600")");
   check({"x.csv", "--nodes", "tset"}, 3, "all, train, valid, test");
   check({"x.csv", "model.hidden=8"}, 2, "settled");
+  check({"x.csv", "cluster.replication=0.5"}, 2, "settled");
   check({"x.csv", "memory=20MiB"}, 2, "memory");
   check({"x.txt"}, 2, ".parquet");
   check({"ids.csv"}, 2, "--force");
