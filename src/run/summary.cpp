@@ -105,6 +105,7 @@ Scores scores_at(const Json& parent, const std::string& name) {
   const Json found = parent.value(name, Json::object());
   Scores scores;
   for (const auto& [metric, score] : found.items()) {
+    if (score.is_null()) continue;
     if (const auto known = choice_named<Metric>(metric)) scores[*known] = score.get<double>();
   }
   return scores;

@@ -5,10 +5,12 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/random.hpp"
 #include "ginex/run/history.hpp"
+#include "ginex/run/summary.hpp"
 #include "support/workspace.hpp"
 
 namespace ginex {
@@ -161,6 +163,15 @@ TEST_CASE("the rate falls along a cosine, or halves on each plateau") {
   CHECK(rate_after({5, 4, 4, 6, 4, 4}) == 1);
   CHECK(rate_after({5, 4, 4, 4, 6}) == 0.5);
   CHECK(rate_after({5, 4, 4, 4, 4, 4, 4}) == 0.25);
+}
+
+TEST_CASE("a summary with a score that is not finite can be read back") {
+  nlohmann::ordered_json summary;
+  summary["test"] = scores_json({{Metric::loss, std::nan("")}, {Metric::accuracy, 0.5}});
+  const Scores finite{{Metric::accuracy, 0.5}};
+  const bool only_finite =
+      scores_at(nlohmann::ordered_json::parse(summary.dump()), "test") == finite;
+  CHECK(only_finite);
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ struct Summary {
 
 nlohmann::ordered_json scores_json(const Scores& scores);
 
-/// The scores under `name`, or none if it is absent.
+/// The scores under `name`, or none if it is absent. One that was not finite, which JSON holds as
+/// null, is left out.
 Scores scores_at(const nlohmann::ordered_json& parent, const std::string& name);
 
 /// From a line of `metrics.jsonl`.
