@@ -191,10 +191,11 @@ void Trainer::save() {
   // No loss has vouched for the latest step yet, and its weights must not replace sound ones.
   const auto is_finite = [](float weight) { return std::isfinite(weight); };
   if (!std::ranges::all_of(learner_.weights(), is_finite)) throw_diverged("a weight");
-  if (folder_ == nullptr) return;
-  if (!begun_) begin();
-  history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
-  save_checkpoint(*folder_, learner_, history_);
+  if (folder_ != nullptr) {
+    if (!begun_) begin();
+    history_.tally.assign(tally_.sums().begin(), tally_.sums().end());
+    save_checkpoint(*folder_, learner_, history_);
+  }
   unsaved_ = false;
   since_checkpoint_ = {};
 }
