@@ -55,8 +55,9 @@ class Learner::State {
     };
     latest_ = {on_host(forward.outputs), on_host(forward.embeddings)};
     const at::Tensor sum = on_host(loss_sum);
-    return [copies = latest_, sum, loss_weight, wait = driver->operators_done()] {
-      wait();
+    return [copies = latest_, sum, loss_weight, wait = driver->operators_done(),
+            device = network.options().device] {
+      model::explaining_failure(device, wait);
       StepResult step{.loss_sum = sum.defined() ? sum.item<double>() : 0,
                       .loss_weight = loss_weight,
                       .outputs = model::elements_of(copies.outputs)};
