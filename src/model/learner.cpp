@@ -94,6 +94,10 @@ MemoryNeeds Learner::fixed_needs(const LearnerOptions& options, unsigned threads
   return needs;
 }
 
+Bytes Learner::gradient_bytes(const LearnerOptions& options) {
+  return model::Network(options).parameters().size() * sizeof(float);
+}
+
 Consumer Learner::consumer() const {
   Consumer consumer = state_->backend->consumer();
   consumer.step_memory = [layers = std::move(consumer.step_memory),

@@ -12,8 +12,7 @@ namespace {
 MemoryNeeds fixed_needs(const DatasetInfo& info, const std::optional<LearnerOptions>& model,
                         unsigned threads, const MemoryNeeds& more) {
   MemoryNeeds needs = model ? Learner::fixed_needs(*model, threads) : MemoryNeeds{};
-  // The last of the model's needs holds the gradient, the weights and their two moments.
-  const Bytes gradient_bytes = needs.empty() ? 0 : needs.back().bytes / 4;
+  const Bytes gradient_bytes = model ? Learner::gradient_bytes(*model) : 0;
   for (const MemoryNeeds& shared :
        {world().needs(gradient_bytes), FeatureStore::needs(info, world()),
         device_tier_needs(info, model ? model->device : Device{})}) {

@@ -79,6 +79,9 @@ class Learner {
   /// The host memory that it takes whatever the batch: libraries, weights, the optimiser's state.
   static MemoryNeeds fixed_needs(const LearnerOptions& options, unsigned threads);
 
+  /// What ranks sum after each step.
+  static Bytes gradient_bytes(const LearnerOptions& options);
+
   /// How many feature rows its device may hold, for a size that is empty for `auto`: none on the
   /// CPU. A size that the device has no room for is a UsageError.
   Row device_capacity(const std::optional<CacheSize>& size) const;
