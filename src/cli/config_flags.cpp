@@ -28,10 +28,4 @@ ConfigSource ConfigFlags::source() const {
   }
 }
 
-Config ConfigFlags::load(const std::vector<std::string>& more) const {
-  ConfigSource whole = source();
-  whole.overrides.insert(whole.overrides.end(), more.begin(), more.end());
-  return parse_config(whole);
-}
-
 }  // namespace ginex

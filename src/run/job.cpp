@@ -70,6 +70,10 @@ Schedule schedule_for(const Config& config, const Dataset& dataset) {
   return {options, std::move(train), std::move(valid)};
 }
 
+Workload training_workload(const Config& config, const Schedule& schedule) {
+  return {schedule.rows(Purpose::train), config.sampling.batch_size, config.sampling.fanouts};
+}
+
 void replicate(Pipeline& pipeline, const Schedule& schedule) {
   if (pipeline.features().local_rows() == nullptr) return;
   const Config& config = pipeline.config();
@@ -79,8 +83,7 @@ void replicate(Pipeline& pipeline, const Schedule& schedule) {
   const ReplicaOptions options{.policy = config.cluster.policy,
                                .replication = config.cluster.replication,
                                .part = world().rank(),
-                               .workload = {schedule.rows(Purpose::train),
-                                            config.sampling.batch_size, config.sampling.fanouts}};
+                               .workload = training_workload(config, schedule)};
   pipeline.features().replicate(choose_replicas(graph, options, pipeline.pool()),
                                 config.io.scratch);
 }
@@ -101,9 +104,7 @@ Job::Job(const Config& config)
     fit_standardization(dataset_, train, pipeline_.features(), pipeline_.budget(), *model_);
   }
   pipeline_.make_learner(*model_);
-  const Workload workload{schedule_.rows(Purpose::train), config.sampling.batch_size,
-                          config.sampling.fanouts};
-  hold_hottest_rows(pipeline_, workload);
+  hold_hottest_rows(pipeline_, training_workload(config, schedule_));
 }
 
 Bytes Job::exact_spare() const { return exact_spare_for(model_.value(), dataset_.info()); }

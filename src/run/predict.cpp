@@ -34,11 +34,12 @@ bool is_exact(const PredictOptions& options, const TrainedRun& run) {
   return options.exact || evaluates_exactly(run.config);
 }
 
-MemoryNeeds needs_of(const PredictOptions& options, const TrainedRun& run, std::uint64_t asked,
-                     bool exact) {
+MemoryNeeds needs_of(const PredictOptions& options, const TrainedRun& run, std::uint64_t asked) {
   const DatasetInfo& info = run.dataset.info();
   MemoryNeeds needs{{"the seeds", Schedule::memory_needed(asked)}};
-  if (exact) needs = ExactInference::fixed_needs(run.model, info, run.config.threads.value());
+  if (is_exact(options, run)) {
+    needs = ExactInference::fixed_needs(run.model, info, run.config.threads.value());
+  }
   needs.push_back({"the nodes asked for", AskedOrder::memory_needed(asked, info.nodes)});
   needs.push_back({"writing the predictions", PredictionFile::memory_needed(options.out)});
   if (run.can_be_judged()) {
@@ -86,10 +87,9 @@ void score_nodes(const PredictOptions& options, const TrainedRun& run, Pipeline&
 PredictSummary predict(const PredictOptions& options) {
   if (world().leads()) check_may_write(options);
   const TrainedRun run(options);
-  const bool exact = is_exact(options, run);
   NodeRequest request(world().leads() ? options.nodes : "all", run.dataset, run.config.io.scratch);
   Pipeline pipeline(run.config, run.dataset, run.model,
-                    needs_of(options, run, broadcast(request.size()), exact));
+                    needs_of(options, run, broadcast(request.size())));
   pipeline.make_learner(run.model);
   pipeline.learner().load_weights(LeadersFile(run.weights).path());
   if (!world().leads()) {
@@ -116,7 +116,8 @@ PredictSummary predict(const PredictOptions& options) {
 
   score_nodes(options, run, pipeline, order.distinct(), take);
   order.finish();
-  PredictSummary summary{.rows = layout.rows, .exact = exact, .scores = evaluation.scores()};
+  PredictSummary summary{
+      .rows = layout.rows, .exact = is_exact(options, run), .scores = evaluation.scores()};
   file->commit();
   return summary;
 }

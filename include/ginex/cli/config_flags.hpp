@@ -17,8 +17,7 @@ class ConfigFlags {
   /// The file's text and the overrides. No file, two, or one that cannot be read is a UsageError.
   ConfigSource source() const;
 
-  /// `more` are overrides that follow the user's: "train.epochs=2".
-  Config load(const std::vector<std::string>& more = {}) const;
+  Config load() const { return parse_config(source()); }
 
   /// The positional argument, if nothing else was given.
   std::optional<std::string> lone_argument() const {

@@ -15,7 +15,6 @@ using RowAddresses = std::span<const std::byte* const>;
 
 /// The rows that one layer takes and makes. All but the dataset's features are float32.
 struct ExactLayout {
-  FeatureInfo input;    ///< The features as stored, or the output of the layer before.
   FeatureInfo message;  ///< What a node's neighbours need of it.
   /// If not, a node's message is its input row, and `send` is not called.
   bool sends = false;

@@ -227,8 +227,7 @@ ExactLayout ExactLayers::layout(std::uint32_t layer) const {
   const model::Steps& steps = state_->steps;
   const auto narrow = [](std::size_t width) { return static_cast<std::uint32_t>(width); };
   const FeatureInfo input{narrow(steps.stage_format(layer).width), steps.stage_format(layer).type};
-  return {.input = input,
-          .message = steps.sends(layer) ? FeatureInfo{narrow(steps.message_width(layer))} : input,
+  return {.message = steps.sends(layer) ? FeatureInfo{narrow(steps.message_width(layer))} : input,
           .sends = steps.sends(layer),
           .state_width = narrow(steps.state_width(layer)),
           .output_width = narrow(steps.convolution(layer).outputs())};
