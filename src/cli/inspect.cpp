@@ -66,8 +66,9 @@ void describe_run(const Inspection& inspection, Output output) {
       used.superbatch_size, format_count(inspection.traces.batches),
       format_size(inspection.foreseen_read), format_size(inspection.foreseen_written));
   for (const MemoryNeed& need : inspection.memory) {
-    if (need.bytes > 0)
+    if (need.bytes > 0) {
       output.text += fmt::format("  {:>9}  {}\n", format_size(need.bytes), need.what);
+    }
   }
   output.text += fmt::format("  {:>9}  in all\n", format_size(total_bytes(inspection.memory)));
 }
@@ -125,9 +126,10 @@ class InspectCommand final : public Command {
 
  private:
   void inspect_config(Output output) const {
-    if (verify_)
+    if (verify_) {
       throw UsageError(
           "--verify checks a folder, such as a dataset, and takes no config, --set or --epochs.");
+    }
     Job job(flags_.load());
     const Inspection inspection = stage_plans(job.request(), flags_.epochs());
     describe_policies(inspection, output);

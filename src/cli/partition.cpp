@@ -14,7 +14,7 @@ namespace {
 class PartitionCommand final : public Command {
  public:
   Help help() const override {
-    return {"partition", "Splits a dataset into a part for each machine",
+    return {"partition", "Split a dataset into a part for each machine",
             "ginex partition configs/quickstart.json --parts 4 --out data/quickstart-4"};
   }
 
@@ -28,7 +28,7 @@ class PartitionCommand final : public Command {
     flags.restrict_to("--method", {"metis", "stream"});
     flags.add("--assignment", assignment_,
               "Each node's part, in the order of your nodes: a .npy array, or a number per line");
-    flags.add("--force", force_, "Replaces a dataset at --out");
+    flags.add("--force", force_, "Replace a dataset at --out");
   }
 
   void run(Output output) override {

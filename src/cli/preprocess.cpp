@@ -149,8 +149,9 @@ class PreprocessCommand final : public Command {
   }
 
   void settle_options() {
-    if (drop_unknown_ && keep_unknown_)
-      throw UsageError("pass either --drop-unknown or --keep-unknown.");
+    if (drop_unknown_ && keep_unknown_) {
+      throw UsageError("--drop-unknown and --keep-unknown contradict each other. Pass only one.");
+    }
     if (drop_unknown_) options_.unknown = UnknownNodes::drop;
     if (keep_unknown_) options_.unknown = UnknownNodes::keep;
     if (!header_.empty()) options_.header = header_ == "yes";

@@ -32,8 +32,9 @@ class SampleCommand final : public Command {
                    {"largest_batch", nodes_by_hop}};
     output.text = fmt::format("Batches      {}\nRows needed  {}\nNodes by hop",
                               format_count(traces.batches), format_count(traces.rows_needed));
-    for (const std::uint64_t nodes : nodes_by_hop)
+    for (const std::uint64_t nodes : nodes_by_hop) {
       output.text += fmt::format(" {} /", format_count(nodes));
+    }
     output.text.pop_back();
     output.text += "at most\n";
     for (const std::filesystem::path& folder : traces.folders) {

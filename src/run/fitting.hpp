@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "ginex/config/config.hpp"
+#include "ginex/gather/feature_store.hpp"
 #include "ginex/model/learner.hpp"
 
 // What the model takes from the training nodes before its first step.
-#include "ginex/gather/feature_store.hpp"
 
 namespace ginex {
 

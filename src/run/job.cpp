@@ -59,8 +59,9 @@ Schedule schedule_for(const Config& config, const Dataset& dataset) {
     std::iota(train.begin(), train.end(), 0);
   }
   std::vector<Row> valid;
-  if (config.train.eval_every > 0 && !evaluates_exactly(config))
+  if (config.train.eval_every > 0 && !evaluates_exactly(config)) {
     valid = dataset.split(Split::valid);
+  }
   const ScheduleOptions options{.seed = config.seed,
                                 .batch_size = config.sampling.batch_size,
                                 .epochs = config.train.epochs,

@@ -72,8 +72,9 @@ void score_nodes(const PredictOptions& options, const TrainedRun& run, Pipeline&
                  RowSet nodes, const ScoredVisitor& take) {
   nodes = broadcast(std::move(nodes));
   const auto score = [&](const ScoredVisitor& visit) {
-    if (!is_exact(options, run))
+    if (!is_exact(options, run)) {
       return predict_sampled(pipeline, members_of(std::exchange(nodes, {})), visit);
+    }
     ExactInference(pipeline, run.model)
         .score(nodes_of_rank(std::move(nodes), run.dataset.info()),
                options.embeddings ? Embeddings::yes : Embeddings::no, pipeline.budget().free(),

@@ -59,8 +59,9 @@ Start start_in(const RunFolder& folder, const Config& config, const DatasetInfo&
   }
   const RunRecord record = read_record(folder.path());
   check_resumable(record, config, info);
-  if (config.train.epochs == record.epochs && fs::exists(folder / kSummaryName))
+  if (config.train.epochs == record.epochs && fs::exists(folder / kSummaryName)) {
     return Start::finished;
+  }
   if (!folder.latest_checkpoint()) {
     throw UsageError("{}: its checkpoint is gone, so it cannot go on. Start over with --force.",
                      folder.path().string());
@@ -77,8 +78,9 @@ std::string train(Config config, EarlierRun earlier) {
   const auto folder = world().leads() ? std::make_unique<RunFolder>(config.output) : nullptr;
   const auto start = static_cast<Start>(
       broadcast(folder ? static_cast<std::uint64_t>(start_in(*folder, config, info, earlier)) : 0));
-  if (start == Start::finished)
+  if (start == Start::finished) {
     return read_file(LeadersFile(config.output / kSummaryName).path(), kGiB);
+  }
   if (start == Start::resuming) keep_thread_count(config, read_leaders_record(config.output));
   note_what_is_skipped(config, info);
 

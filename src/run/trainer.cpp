@@ -70,8 +70,9 @@ void Trainer::fit() {
     }
   } catch (const Interrupted&) {
     if (unsaved_) save();
-    if (folder_ != nullptr && folder_->latest_checkpoint() && begun_)
+    if (folder_ != nullptr && folder_->latest_checkpoint() && begun_) {
       note("Saved. Pass --resume to go on.");
+    }
     throw;
   }
   if (history_.finished.size() < options_.epochs) {
@@ -204,8 +205,9 @@ void Trainer::save() {
 void Trainer::publish() const {
   if (folder_ == nullptr) return;
   const Uninterruptible to_the_end;
-  if (standing_.best_epoch == history_.finished.size())
+  if (standing_.best_epoch == history_.finished.size()) {
     learner_.save_weights(*folder_ / kModelName);
+  }
   write_file(*folder_ / kMetricsName, format_metrics(history_.finished));
 }
 

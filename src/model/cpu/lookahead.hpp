@@ -24,8 +24,9 @@ class Lookahead {
     if (current_ == count_) return;
     Range& range = ranges_[current_];
     const auto floats = std::min<std::size_t>(lines * kLineFloats, range.end - range.next);
-    for (std::size_t at = 0; at < floats; at += kLineFloats)
+    for (std::size_t at = 0; at < floats; at += kLineFloats) {
       __builtin_prefetch(range.next + at, 0, 2);
+    }
     range.next += floats;
     if (range.next == range.end) ++current_;
   }

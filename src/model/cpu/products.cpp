@@ -123,8 +123,9 @@ HWY_NOINLINE void dense_kernel(const Operand& left, const float* right, size_t s
 template <size_t kRows, size_t kColumns, class Kernel>
 HWY_INLINE void on_block(const Matrix& sum, size_t row, size_t rows, size_t column,
                          const Kernel& kernel) {
-  if (rows == kRows && column + kColumns <= sum.columns)
+  if (rows == kRows && column + kColumns <= sum.columns) {
     return kernel(sum[row] + column, sum.stride);
+  }
   const size_t bytes = std::min(kColumns, sum.columns - column) * sizeof(float);
   float copy[kRows][kColumns] = {};
   for (size_t r = 0; r < rows; ++r) std::memcpy(copy[r], sum[row + r] + column, bytes);

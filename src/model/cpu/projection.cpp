@@ -50,8 +50,9 @@ class Groups {
   void decode(std::span<const std::byte* const> stored, size_t place) const {
     const auto decode_tile = [&](size_t first, size_t count) {
       RowMover mover(format_, Write::replace);
-      for (size_t row = first; row < first + count; ++row)
+      for (size_t row = first; row < first + count; ++row) {
         mover.push(stored[row], rows_[place + row]);
+      }
     };
     tape_.tiles(stored.size(), decode_tile, kSmallTileRows);
   }

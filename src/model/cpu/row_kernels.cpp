@@ -244,8 +244,9 @@ void clear(const Matrix& matrix) {
     std::fill_n(matrix.data, matrix.rows * matrix.columns, 0.0F);
     return;
   }
-  for (std::size_t row = 0; row < matrix.rows; ++row)
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
     std::fill_n(matrix[row], matrix.columns, 0.0F);
+  }
 }
 
 void copy(const Matrix& to, const Matrix& from) {

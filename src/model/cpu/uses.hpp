@@ -31,8 +31,9 @@ void for_each_use(const InputBlock& edges, std::size_t first, std::size_t count,
                   const Visit& visit) {
   for (std::size_t index = 0; index < count; ++index) {
     const std::size_t end = edges.offsets[first + index + 1];
-    for (std::size_t entry = edges.offsets[first + index]; entry < end; ++entry)
+    for (std::size_t entry = edges.offsets[first + index]; entry < end; ++entry) {
       visit(index, entry);
+    }
   }
 }
 
