@@ -128,6 +128,7 @@ void parse_and_run(const Commands& commands, int argc, const char* const* argv) 
   for (const std::unique_ptr<Command>& command : commands) {
     if (app.got_subcommand(command->help().name)) {
       print_result(*command, as_json);
+      command->conclude();
       return;
     }
   }

@@ -73,15 +73,17 @@ void describe_run(const Inspection& inspection, Output output) {
   output.text += fmt::format("  {:>9}  in all\n", format_size(total_bytes(inspection.memory)));
 }
 
-void describe_traffic(Job& job, Output output) {
+void describe_traffic(Job& job, std::uint32_t epochs, Output output) {
   const Config& config = job.config();
   Pipeline& pipeline = job.pipeline();
-  const TrafficOptions options{
+  TrafficOptions options{
       .schedule = job.schedule().options(),
+      .seeds = job.schedule().rows(Purpose::train),
       .sampling = {config.seed, config.sampling.fanouts, config.sampling.eval_fanouts},
       .replication = config.cluster.replication,
       .engine = config.io.engine,
       .scratch = config.io.scratch};
+  options.schedule.epochs = epochs;
   const std::vector<PolicyTraffic> policies =
       simulate_traffic(pipeline.graph(), options, pipeline.budget(), pipeline.pool());
   output.text += fmt::format(
@@ -134,7 +136,7 @@ class InspectCommand final : public Command {
     const Inspection inspection = stage_plans(job.request(), flags_.epochs());
     describe_policies(inspection, output);
     describe_run(inspection, output);
-    if (!job.dataset().info().part_ends.empty()) describe_traffic(job, output);
+    if (!job.dataset().info().part_ends.empty()) describe_traffic(job, flags_.epochs(), output);
   }
 
   StagingFlags flags_;

@@ -119,10 +119,10 @@ std::vector<PolicyTraffic> simulate_traffic(const Graph& graph, const TrafficOpt
   const auto parts = static_cast<unsigned>(info.part_ends.size());
   const Bytes tables = replica_choice_memory(info.nodes) + sizeof(float) * Bytes{info.nodes} +
                        RowSet::memory_needed(info.nodes) +
-                       Schedule::memory_needed(3 * Bytes{info.split_size(Split::train)});
+                       Schedule::memory_needed(3 * Bytes{options.seeds.size()});
   const UseCounter counter(graph, options, budget.without({{"counting remote rows", tables}}),
                            pool);
-  const std::vector<Row> train = graph.dataset().split(Split::train);
+  const std::vector<Row> train(options.seeds.begin(), options.seeds.end());
 
   std::vector<PolicyTraffic> totals;
   for (unsigned part = 0; part < parts; ++part) {

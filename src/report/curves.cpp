@@ -52,7 +52,7 @@ void add_curve_chart(std::string title, const std::vector<Curve>& curves,
 }  // namespace
 
 std::string joined_label(const std::vector<std::string>& parts) {
-  return fmt::to_string(fmt::join(parts, " · "));
+  return fmt::format("{}", fmt::join(parts, " · "));
 }
 
 PlotRow learning_curves(const Comparison& comparison) {

@@ -102,7 +102,7 @@ std::string describe_states(const Comparison& comparison) {
     if (const std::size_t count = comparison.count(state))
       parts.push_back(fmt::format("{} {}", count, name_of(state)));
   }
-  return fmt::to_string(fmt::join(parts, ", "));
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string rounded(double number) {

@@ -115,7 +115,7 @@ GridPoint point_at(const ConfigSource& source, const std::string& folder,
     assignments[at] = varied[at].key + "=" + value.dump();
     parts.insert(varied[at].key + "=" + spelled_for_name(value));
   }
-  std::string name = fmt::to_string(fmt::join(parts, ","));
+  std::string name = fmt::format("{}", fmt::join(parts, ","));
   if (name.size() > kLongestRunName) name = with_hash(name.substr(0, kLongestRunName), name);
   assignments.push_back("output=" + (std::filesystem::path(folder) / name).string());
   return {.name = name, .config = parse_point(source, assignments)};

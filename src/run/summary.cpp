@@ -136,7 +136,7 @@ std::string describe_scores(const Scores& scores) {
   for (const auto& [metric, score] : scores) {
     parts.push_back(fmt::format("{} {:.4f}", name_of(metric), score));
   }
-  return fmt::to_string(fmt::join(parts, ", "));
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string describe_epoch(const EpochRecord& epoch, std::uint32_t epochs) {

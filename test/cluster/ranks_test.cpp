@@ -111,9 +111,9 @@ void check_close(const std::vector<T>& found, const std::vector<T>& expected) {
 }  // namespace
 
 TEST_CASE_METHOD(Cluster, "ranks fetch the simulated rows, and storage never changes a loss") {
-  const json simulated =
-      result(1, {"inspect", "job.json", "--epochs", "2"}, {"cluster.replication=0.5"})
-          .at("replication");
+  const json simulated = result(1, {"inspect", "job.json", "--epochs", "2"},
+                                {"cluster.replication=0.5", "train.epochs=5"})
+                             .at("replication");
   const json plain = train(3, {"cluster.policy=none", "cache.policy=none", "io.strategy=direct"});
   const json vip = train(3, {"cluster.replication=0.5", "io.strategy=sweep"});
   const json degree = train(3, {"cluster.replication=0.5", "cluster.policy=degree",

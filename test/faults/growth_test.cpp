@@ -78,8 +78,10 @@ TEST_CASE("twenty epochs show no growth in memory, descriptors or scratch") {
     return most(10) - std::min(most(0), most(10));
   };
   CAPTURE(settings);
-  for (auto& e : epochs)
-    UNSCOPED_INFO(e.descriptors << " " << e.scratch << " " << e.heap << " " << e.resident);
+  for (const Holdings& held : epochs) {
+    UNSCOPED_INFO(held.descriptors << " " << held.scratch << " " << held.heap << " "
+                                   << held.resident);
+  }
   CHECK(growth(&Holdings::descriptors) == 0);
   CHECK(epochs.front().scratch > 0);
   CHECK(growth(&Holdings::scratch) < epochs.front().scratch / 10);

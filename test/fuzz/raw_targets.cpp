@@ -197,11 +197,11 @@ void import_graph(std::string_view input) {
   static WorkerPool pool(1);
   const unsigned choice = take_choice(input);
   const auto has = [&](unsigned bit) { return (choice >> bit & 1U) != 0; };
-  PreprocessOptions options{.edges = {put_file("edges", take_file(input))},
+  PreprocessOptions options{.edges = {put_file("edges", take_file(input)).string()},
                             .undirected = has(0),
                             .unknown = has(1) ? UnknownNodes::keep : UnknownNodes::error};
-  (has(2) ? options.features : options.nodes) = {put_file("nodes", take_file(input))};
-  if (has(3)) options.labels = {put_file("labels", take_file(input))};
+  (has(2) ? options.features : options.nodes).push_back(put_file("nodes", take_file(input)));
+  if (has(3)) options.labels = {put_file("labels", take_file(input)).string()};
   if (has(4)) options.categorical = "1";
   if (has(5)) options.missing = MissingFeatures::mean;
   if (has(6)) options.split_column = "split";

@@ -234,7 +234,9 @@ TEST_CASE("the simulation counts the remote rows of a graph small enough to chec
                                      .splits = {{{0, 1}, {}, {}}}});
   const Dataset dataset = in_parts(whole, temp / "parts", 2, [](Row node) { return node / 3; });
   WorkerPool pool(1);
+  const std::vector<Row> seeds = dataset.split(Split::train);
   const TrafficOptions options{.schedule = {.batch_size = 1, .epochs = 5},
+                               .seeds = seeds,
                                .sampling = {.fanouts = {-1}, .eval_fanouts = {-1}},
                                .replication = 0.34F,
                                .scratch = temp.path()};

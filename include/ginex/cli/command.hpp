@@ -65,6 +65,9 @@ class Command {
   virtual Help help() const = 0;
   virtual void declare(Flags& flags) = 0;
   virtual void run(Output output) = 0;
+
+  /// Called once the result is printed. Throws if the command failed in part.
+  virtual void conclude() const {}
 };
 
 using Commands = std::vector<std::unique_ptr<Command>>;

@@ -29,6 +29,7 @@ RowSet choose_replicas(const Graph& graph, const ReplicaOptions& options, Worker
 
 struct TrafficOptions {
   ScheduleOptions schedule;
+  std::span<const Row> seeds;  ///< The training nodes of all parts.
   SamplingOptions sampling;
   float replication = 0;
   IoEngine engine = IoEngine::automatic;
