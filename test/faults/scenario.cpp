@@ -54,13 +54,18 @@ std::size_t epochs_saved(const fs::path& run) {
 
 const std::vector<Scenario>& scenarios() {
   const std::string trained = "train job.json train.epochs=1";
-  const std::string in_parts = "partition job.json --method stream --out out --parts ";
+  // A graph too small to be coarsened would be read thousands of times, and each read failed.
+  const std::string in_parts =
+      "partition job.json dataset=larger --method stream --out out --parts ";
   static const std::vector<Scenario> all = {
       {.command = "preprocess raw --out out", .again = "preprocess raw --out out --force"},
       {.earlier = {"preprocess raw --out out", trained, "predict run --out nodes.parquet"},
        .command = "preprocess --edges edges.csv.gz --nodes nodes.parquet --id-column id "
                   "--label-column prediction --out out --force"},
-      {.earlier = {in_parts + "3"}, .command = in_parts + "2 --force", .kernel = Kernel::plain},
+      {.earlier = {"generate --out raw --nodes 600 --features 2 --classes 2 --force",
+                   "preprocess raw --undirected --out larger", in_parts + "3"},
+       .command = in_parts + "2 --force",
+       .kernel = Kernel::plain},
       {.command = "sample job.json sampling.superbatch_size=1 cache.neighbor_size=0"},
       {.command = "inspect job.json"},
       {.command = "inspect data --verify"},

@@ -17,7 +17,7 @@ bool is_no_cost(int /*depth*/, json::parse_event_t event, const json& value) {
   if (event != json::parse_event_t::key) return true;
   const auto& key = value.get_ref<const std::string&>();
   return !key.ends_with("seconds") && key != "io" && key != "peak_memory" && key != "used" &&
-         key != "resumed_from";
+         key != "resumed_from" && key != "limited_by";
 }
 
 }  // namespace

@@ -140,7 +140,7 @@ std::vector<model::StoredTensor> two_tensors() {
 void read_trace_index(std::string_view input) {
   const Trace trace(ArrayFile(File::open(put_file("batches.npy", input))),
                     ArrayFile(File::open(
-                        put_file("blocks.npy", npy_bytes("<u4", "(7,)", std::string(28, '\0'))))));
+                        put_file("blocks.npy", npy_bytes("<u4", "(6,)", std::string(24, '\0'))))));
   for (std::size_t batch = 0; batch < trace.size(); ++batch) trace.map(batch);
 }
 

@@ -60,7 +60,9 @@ TEST_CASE("the manual's table of limits is the code's") {
 
 TEST_CASE_METHOD(Limits, "more nodes than the limit are refused, whatever says so") {
   const std::string edges = file("edges", "0,1\n");
-  const auto limit = ContainsSubstring("4,294,967,295") && ContainsSubstring("4,294,967,294");
+  const auto found = ContainsSubstring("4,294,967,295");
+  const auto allowed = ContainsSubstring("4,294,967,294");
+  const auto limit = found && allowed;
   CHECK_THAT(failure({.edges = {edges}, .node_count = 4'294'967'295}), limit);
   CHECK_THAT(failure({.source = file("m",
                                      "%%MatrixMarket matrix coordinate pattern general\n"
@@ -103,7 +105,9 @@ TEST_CASE_METHOD(Limits, "a line, a row or a value that is too long is refused")
 TEST_CASE_METHOD(Limits, "an id may be as long as the limit, and no longer") {
   const std::string id(kLongestId, 'a');
   CHECK(import({.edges = {file("e", "src,dst\nb," + id + "\n")}}).ids == Texts{"b", id});
-  const auto limit = ContainsSubstring(":2: the id") && ContainsSubstring("longer than 4.0 KiB");
+  const auto place = ContainsSubstring(":2: the id");
+  const auto cause = ContainsSubstring("longer than 4.0 KiB");
+  const auto limit = place && cause;
   CHECK_THAT(failure({.edges = {file("e", "src,dst\nb,a" + id + "\n")}}), limit);
   CHECK_THAT(failure({.edges = {file("e", "src,dst\nb,b\n")},
                       .nodes = {file("n", "id,x\na" + id + ",1\nb,2\n")}}),
