@@ -91,6 +91,13 @@ TEST_CASE_METHOD(Tables, "a first line that may be an edge or a header needs --h
         Texts{"ann", "bob", "cy", "di"});
 }
 
+TEST_CASE_METHOD(Tables,
+                 "comments may stand below the header, and an id may begin with their mark") {
+  CHECK(import(with("src,dst\n# made in May, by hand\n%x\na,b\nb,c\n", "")).ids ==
+        Texts{"a", "b", "c"});
+  CHECK(import(with("src,dst\n#ai,#ml\n#ml,b\n", "")).ids == Texts{"#ai", "#ml", "b"});
+}
+
 TEST_CASE_METHOD(Tables, "line numbers hold far into a file") {
   std::string edges;
   for (int line = 1; line < 100'000; ++line) edges += line % 30'000 == 0 ? "\r\n" : "0,1\r\n";

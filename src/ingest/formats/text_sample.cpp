@@ -84,6 +84,20 @@ std::vector<SampleRecord> cut(std::string_view text, std::uint64_t line, char de
   return records;
 }
 
+/// Counts the comments below the first record, which may be a header, among its lines. A row whose
+/// id begins with the mark has as many cells as the others, and no blank after the mark.
+void pass_comments_below_first(std::vector<SampleRecord>& records) {
+  if (records.empty()) return;
+  const auto is_row = [&](const SampleRecord& record) {
+    const std::string& cell = record.cells.front();
+    return !is_comment(cell) || (record.cells.size() == records.back().cells.size() &&
+                                 cell.size() > 1 && cell[1] != ' ');
+  };
+  const auto first_row = std::find_if(records.begin() + 1, records.end(), is_row);
+  records.front().next_line = std::prev(first_row)->next_line;
+  records.erase(records.begin() + 1, first_row);
+}
+
 /// Sets the sample's width, and gives the share of the records that have it. Of two widths that are
 /// as common, the earlier one wins, unless it is a title's.
 double settle_width(TextSample& sample) {
@@ -116,8 +130,10 @@ std::size_t SampleRecord::filled_cells() const {
 TextSample sample_text(const Input& input, const TableHints& hints) {
   const FirstLines lines = read_first_lines(input);
   const auto cut_by = [&](char delimiter) {
-    return TextSample{.delimiter = delimiter,
+    TextSample sample{.delimiter = delimiter,
                       .records = cut(lines.text, lines.first_line, delimiter, input.name)};
+    pass_comments_below_first(sample.records);
+    return sample;
   };
   TextSample best = cut_by(hints.delimiter.value_or('\t'));
   double best_share = settle_width(best);
