@@ -51,17 +51,19 @@ void DistinctNames::add(const TableBatch& batch, std::size_t column, std::size_t
 
 std::vector<std::string> DistinctNames::sorted(Import& import) const {
   std::vector<std::pair<double, std::string>> keyed;
-  std::map<std::string, std::string_view> by_lower_case;
+  std::map<std::string, std::string_view> by_letters;
   bool has_warned = false;
   names_.for_each([&](std::string_view name) {
     keyed.emplace_back(parse_number(name, '.').value_or(INFINITY), name);
     if (std::isnan(keyed.back().first)) keyed.back().first = INFINITY;
     if (std::isfinite(keyed.back().first) || has_warned) return;
-    const auto [other, is_new] = by_lower_case.emplace(lower_case(name), name);
+    const std::string_view letters = name.substr(0, name.find_last_not_of(".,;:") + 1);
+    const auto [other, is_new] = by_letters.emplace(lower_case(letters), name);
     if (is_new) return;
     has_warned = true;
-    import.warn("{} has {} and {}, which differ only in letter case. They are two {}.", place_,
-                shown(other->second), shown(name), what_);
+    import.warn(
+        "{} has {} and {}, which differ only in letter case or a final mark. They are two {}.",
+        place_, shown(other->second), shown(name), what_);
   });
   std::ranges::sort(keyed);
   std::vector<std::string> names;

@@ -121,6 +121,12 @@ void locate_labels(Import& import, NodeData& data) {
   }
   if (data.labels || !source.columns.empty()) source.table = table;
   for (const std::size_t column : source.columns) {
+    if (column == table->id_column() && table->info().columns.size() == 1) {
+      throw InputError(
+          "{}: it has no column for labels beside the ids. Check that it is not empty, or pass "
+          "--delimiter.",
+          table->info().name);
+    }
     if (column == table->id_column()) {
       throw UsageError("{}: the ids and the labels are the same column. Check --id-column.",
                        table->info().name);

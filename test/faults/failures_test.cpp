@@ -131,7 +131,7 @@ TEST_CASE("files are synced before they get their names, and names before a comm
   Disk disk(watch, scenario.kernel);
   trial.reset();
   trial.expect_done(trial.bench().run(scenario.command, disk));
-  CHECK(named_too_soon == "");
+  CHECK_THAT(named_too_soon, Catch::Matchers::Equals(""));
   CHECK(unsynced.empty());
 }
 
@@ -151,7 +151,7 @@ TEST_CASE("a dataset is only ever read, so it may be read-only") {
     CHECK(bench.run(line, disk).exit_code == 0);
   }
   CHECK(fs::last_write_time(bench / "data") == touched);
-  CHECK(differences(snapshot_of(bench / "data"), before) == "");
+  CHECK_THAT(differences(snapshot_of(bench / "data"), before), Catch::Matchers::Equals(""));
 }
 
 TEST_CASE("with aio-max-nr used up, auto trains through pread and aio names the setting") {

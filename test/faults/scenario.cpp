@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
 #include "ginex/storage/artifact.hpp"
@@ -132,7 +133,8 @@ bool Trial::covers(const Call& call) const {
 }
 
 void Trial::expect_final_files() const {
-  REQUIRE(differences(comparable(snapshot_of(bench_.path())), after_) == "");
+  REQUIRE_THAT(differences(comparable(snapshot_of(bench_.path())), after_),
+               Catch::Matchers::Equals(""));
 }
 
 void Trial::expect_done(const Outcome& outcome) const {

@@ -68,7 +68,7 @@ TEST_CASE("a file that another process finishes meanwhile is not overwritten") {
   const Snapshot finished = snapshot_of(bench.path());
   first.signal(SIGCONT);
   CHECK_THAT(first.wait().value().err, ContainsSubstring("exists already"));
-  CHECK(differences(snapshot_of(bench.path()), finished) == "");
+  CHECK_THAT(differences(snapshot_of(bench.path()), finished), Catch::Matchers::Equals(""));
 }
 
 TEST_CASE("a process waits for the trace or plan that another stages, or takes over if that dies") {
@@ -103,7 +103,7 @@ TEST_CASE("training clears the scratch that a killed process left, and not a liv
   const Snapshot half_done = snapshot_of(bench / "scratch");
   REQUIRE_FALSE(half_done.empty());
   bench.result("train job.json");
-  CHECK(differences(snapshot_of(bench / "scratch"), half_done) == "");
+  CHECK_THAT(differences(snapshot_of(bench / "scratch"), half_done), Catch::Matchers::Equals(""));
 
   sampling.signal(SIGKILL);
   sampling.wait();
@@ -134,7 +134,8 @@ TEST_CASE("several processes share a dataset and a scratch folder") {
     CAPTURE(lines[index], outcome.err);
     CHECK(without_costs(outcome.out) == alone[index]);
   }
-  CHECK(differences(comparable(snapshot_of(bench.path())), after) == "");
+  CHECK_THAT(differences(comparable(snapshot_of(bench.path())), after),
+             Catch::Matchers::Equals(""));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ Snapshot snapshot_of(const std::filesystem::path& folder);
 void restore(const std::filesystem::path& folder, const Snapshot& wanted);
 
 /// Lines of JSON without the members that tell of time, memory and traffic.
-std::string without_costs(const std::string& json);
+std::string without_costs(const std::string& text);
 
 /// With only what two right runs must agree on. Hidden files keep their names alone.
 Snapshot comparable(Snapshot files);

@@ -98,6 +98,20 @@ TEST_CASE_METHOD(Tables,
   CHECK(import(with("src,dst\n#ai,#ml\n#ml,b\n", "")).ids == Texts{"#ai", "#ml", "b"});
 }
 
+TEST_CASE_METHOD(Tables, "classes that look like one class mistyped are pointed out") {
+  for (const std::string typed : {"Red", "red."}) {
+    const std::string labels = file("y", "label\nred\nblue\n" + typed + "\n");
+    CHECK_THAT(import(with("0,1\n", "", {.labels = {labels}})).summary,
+               ContainsSubstring("differ only in"));
+  }
+}
+
+TEST_CASE_METHOD(Tables, "an empty table of nodes is not blamed on its id column") {
+  CHECK_THAT(
+      failure({.edges = {file("e", kEdges)}, .nodes = {file("n", "")}, .label_columns = "last"}),
+      ContainsSubstring("not empty"));
+}
+
 TEST_CASE_METHOD(Tables, "line numbers hold far into a file") {
   std::string edges;
   for (int line = 1; line < 100'000; ++line) edges += line % 30'000 == 0 ? "\r\n" : "0,1\r\n";
