@@ -106,7 +106,7 @@ configure_sanitized() {
   fi
   export ASAN_OPTIONS=allow_addr2line=1:handle_abort=1
   export UBSAN_OPTIONS=allow_addr2line=1:print_stacktrace=1
-  export TSAN_OPTIONS=allow_addr2line=1:halt_on_error=1
+  export TSAN_OPTIONS="allow_addr2line=1:halt_on_error=1:suppressions='$root/test/tsan.supp'"
   [[ -f $folder/build.ninja ]] && return
   say "Configuring $folder/"
   log=$(CXX=${clang[*]@Q} meson setup --wipe "$folder" -Dprefix_path="$environment" \
