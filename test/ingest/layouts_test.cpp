@@ -248,8 +248,13 @@ TEST_CASE_METHOD(Layouts, "a truncated or corrupt archive is refused by its memb
 }
 
 TEST_CASE_METHOD(Importing, "the public graphs import with their published counts") {
-  const auto in = [](const std::string& graph, const std::string& name) {
-    return (real_graph(graph) / name).string();
+  std::map<std::string, std::filesystem::path> folders;
+  for (const char* graph :
+       {"cora", "cora-linqs", "tolokers", "chameleon", "pcg", "wiki-vote", "karate"}) {
+    folders[graph] = real_graph(graph);
+  }
+  const auto in = [&](const std::string& graph, const std::string& name) {
+    return (folders.at(graph) / name).string();
   };
   const auto musae = [&](const std::string& graph, PreprocessOptions options) {
     options.edges = {in(graph, graph + "_edges.csv")};

@@ -39,8 +39,9 @@ TEST_CASE("each model reaches its reference accuracy on Cora with a tenth of the
       {R"({"type": "gin"})", 0.748},
   }));
   CAPTURE(model);
-  CHECK(mean_test_score({real_graph("cora")}, {"model=" + model, "cache.feature_size=10%"},
-                        "accuracy") >= reference - 0.02);
+  const Words import = {real_graph("cora")};
+  CHECK(mean_test_score(import, {"model=" + model, "cache.feature_size=10%"}, "accuracy") >=
+        reference - 0.02);
 }
 
 /// Imports one of the graphs whose features are JSON, and whose edges and labels are CSV files.
@@ -51,8 +52,8 @@ Words musae_files(const std::string& name, const std::string& label) {
 }
 
 TEST_CASE("two classes reach the reference ROC AUC on Tolokers") {
-  CHECK(mean_test_score({real_graph("tolokers") / "tolokers.npz"}, {"train.epochs=30"},
-                        "roc_auc") >= 0.785 - 0.02);
+  const Words import = {real_graph("tolokers") / "tolokers.npz"};
+  CHECK(mean_test_score(import, {"train.epochs=30"}, "roc_auc") >= 0.785 - 0.02);
 }
 
 TEST_CASE("several labels reach the reference ROC AUC on PCG") {
@@ -69,10 +70,10 @@ TEST_CASE("regression reaches the reference R² on Chameleon", "[.slow]") {
 }
 
 TEST_CASE("wide features reach the reference accuracy on Facebook and Physics", "[.slow]") {
-  CHECK(mean_test_score(musae_files("facebook", "page_type"), {"train.epochs=2"}, "accuracy") >=
-        0.943 - 0.02);
-  CHECK(mean_test_score({real_graph("coauthor-physics") / "coauthor-physics.npz"},
-                        {"train.epochs=1"}, "accuracy") >= 0.958 - 0.02);
+  const Words facebook = musae_files("facebook", "page_type");
+  const Words physics = {real_graph("coauthor-physics") / "coauthor-physics.npz"};
+  CHECK(mean_test_score(facebook, {"train.epochs=2"}, "accuracy") >= 0.943 - 0.02);
+  CHECK(mean_test_score(physics, {"train.epochs=1"}, "accuracy") >= 0.958 - 0.02);
 }
 
 }  // namespace

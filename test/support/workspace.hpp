@@ -36,6 +36,7 @@ std::filesystem::path ginex_program();
 Outcome run_ginex(std::vector<std::string> arguments, const std::filesystem::path& folder);
 
 /// The folder of a public graph under `$GINEX_TEST_DATA`. Skips the test where there is none.
+/// Call it outside an assertion, inside which Catch2 counts a skip as a failure.
 std::filesystem::path real_graph(const std::string& name);
 
 }  // namespace ginex::test
