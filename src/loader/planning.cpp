@@ -34,9 +34,9 @@ std::string first_state(CachePolicyKind policy, Slot capacity, const RowSet* hel
   return format_checksum(checksum.value());
 }
 
-/// Policies break ties by what they remember, so two plans for the same batches can leave different
-/// rows in the cache. A plan's successors are therefore named after its contents. One that was not
-/// kept has no successors.
+/// Another release may break ties otherwise, and its plan for the same batches leave other rows in
+/// the cache. A plan's successors are therefore named after its contents. One that was not kept has
+/// no successors.
 std::string state_after(std::string state, const FileRecords& plan_files) {
   for (const auto& [name, record] : plan_files) state += record.checksum;
   return state;

@@ -82,6 +82,12 @@ class BeladyPolicy final : public CachePolicy {
       push(slots[index], ranks_[admitted[index]]);
   }
 
+  void follow(std::span<const Row> rows, const Changeset& /*changeset*/) override {
+    context_.pool.run_tiles(rows.size(), kTile, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t at = begin; at < end; ++at) count_use(rows[at]);
+    });
+  }
+
  private:
   /// A stack of slots, linked through `below_`.
   struct Bucket {
@@ -100,6 +106,11 @@ class BeladyPolicy final : public CachePolicy {
     return std::exchange(bucket.top, below_[bucket.top]);
   }
 
+  void count_use(Row row) {
+    std::uint8_t& uses = uses_[row];
+    uses = static_cast<std::uint8_t>(uses + (uses < kMostUses ? 1 : 0));
+  }
+
   Rank rank_of(Row row, Rank next_use) const {
     return static_cast<Rank>(next_use + (next_use == unknown_ ? kMostUses - uses_[row] : 0));
   }
@@ -111,8 +122,7 @@ class BeladyPolicy final : public CachePolicy {
     if (next_uses_) next_uses_->read(unread_, std::as_writable_bytes(ranks));
     context_.pool.run_tiles(rows.size(), kTile, [&](std::size_t begin, std::size_t end) {
       for (std::size_t at = begin; at < end; ++at) {
-        std::uint8_t& uses = uses_[rows[at]];
-        uses = static_cast<std::uint8_t>(uses + (uses < kMostUses ? 1 : 0));
+        count_use(rows[at]);
         ranks[at] = rank_of(rows[at], ranks[at]);
       }
     });

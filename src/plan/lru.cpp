@@ -14,18 +14,8 @@ class LruPolicy final : public CachePolicy {
 
   Bytes look_ahead(const Accesses& /*accesses*/, RowSet& /*fill*/) override { return 0; }
 
-  void begin() override {
-    while (listed_ < cache_.size()) append(listed_);
-  }
-
   void decide(const BatchAccess& batch, Decision& decision) override {
-    Slot room = cache_.capacity();
-    for (const Slot slot : batch.slots) {
-      if (!is_hit(slot)) continue;
-      remove(slot);
-      append(slot);
-      --room;
-    }
+    const Slot room = cache_.capacity() - renew_hits(batch.slots);
     for (std::uint32_t at = 0; at < batch.slots.size() && decision.admitted.size() < room; ++at) {
       if (batch.slots[at] == kMiss) decision.admitted.push_back(at);
     }
@@ -39,12 +29,34 @@ class LruPolicy final : public CachePolicy {
     for (const Slot slot : slots) append(slot);
   }
 
+  void follow(std::span<const Row> /*rows*/, const Changeset& changeset) override {
+    renew_hits(changeset.slots);
+    for (const Admissions& admissions : {changeset.prompt, changeset.late}) {
+      for (const Slot slot : admissions.slots) {
+        if (slot < listed_) remove(slot);
+        append(slot);
+      }
+    }
+  }
+
  private:
   /// A ring through the anchor, whose newer neighbour is the oldest slot.
   struct Link {
     Slot older = 0;
     Slot newer = 0;
   };
+
+  /// Returns their number.
+  Slot renew_hits(std::span<const Slot> slots) {
+    Slot hits = 0;
+    for (const Slot slot : slots) {
+      if (!is_hit(slot)) continue;
+      remove(slot);
+      append(slot);
+      ++hits;
+    }
+    return hits;
+  }
 
   void append(Slot slot) {
     links_[slot] = {.older = links_[anchor_].older, .newer = anchor_};

@@ -59,6 +59,7 @@ void Planner::follow(const Plan& plan, const Accesses& accesses) {
   for (std::size_t batch = 0; batch < accesses.batches; ++batch) {
     const Mapped<std::span<const Row>> rows = accesses.rows(batch);
     const Mapped<Changeset> changeset = plan.map(batch);
+    policy_->follow(rows.view, changeset.view);
     admit(rows.view, changeset.view.prompt);
     admit(rows.view, changeset.view.late);
   }

@@ -22,6 +22,8 @@ class StaticPolicy final : public CachePolicy {
 
   void decide(const BatchAccess& /*batch*/, Decision& /*decision*/) override {}
 
+  void follow(std::span<const Row> /*rows*/, const Changeset& /*changeset*/) override {}
+
  private:
   const PolicyContext& context_;
   CachePolicyKind kind_;

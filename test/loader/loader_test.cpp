@@ -239,14 +239,18 @@ TEST_CASE_METHOD(Fixture, "a loader goes on from where staged work ends, and ign
   CHECK(staged.training.bytes_written < alone.training.bytes_written * 2 / 3);
 }
 
-TEST_CASE_METHOD(Fixture, "the plans after a lost one are not applied to another cache") {
+TEST_CASE_METHOD(Fixture, "a lost plan changes neither what is read nor the plans that are made") {
   LoadRequest chosen = request();
   chosen.options.policy = GENERATE(CachePolicyKind::belady, CachePolicyKind::lru);
   chosen.options.feature_size = share(0.3);
   chosen.options.superbatch_size = 4;
-  fs::remove_all(stage_plans(chosen, 2).plans.at(2));
-  CHECK(load(chosen).rows_are_right);
-  stage_plans(chosen, 2);
+  const Outcome alone = load(chosen);
+  const std::vector<fs::path> plans = stage_plans(chosen, 2).plans;
+  fs::remove_all(plans.at(2));
+  const Outcome partly_staged = load(chosen);
+  CHECK(partly_staged.rows_are_right);
+  CHECK(partly_staged.training.rows_read == alone.training.rows_read);
+  CHECK(stage_plans(chosen, 2).plans == plans);
   CHECK(load(chosen).rows_are_right);
 }
 

@@ -80,6 +80,19 @@ std::uint64_t reads_by_plain_belady(const Batches& batches, Slot capacity) {
   return reads;
 }
 
+std::vector<std::vector<std::uint32_t>> contents_of(const Plan& plan) {
+  const Mapped<std::span<const Row>> fill = plan.map_fill();
+  std::vector<std::vector<std::uint32_t>> lists = {{fill.view.begin(), fill.view.end()}};
+  for (std::size_t batch = 0; batch < plan.size(); ++batch) {
+    const Mapped<Changeset> mapped = plan.map(batch);
+    const auto& [slots, prompt, late] = mapped.view;
+    for (const auto list : {slots, prompt.positions, prompt.slots, late.positions, late.slots}) {
+      lists.emplace_back(list.begin(), list.end());
+    }
+  }
+  return lists;
+}
+
 /// Carries out plans one row at a time, on a cache that holds row numbers.
 struct ModelCache {
   /// Whether every hit found its own row, and the misses are those that the plan lists.
@@ -191,6 +204,26 @@ TEST_CASE_METHOD(Fixture, "plans can be carried out row by row, across superbatc
     const Plan plan = (start < 30 ? first : second).plan(accesses_of(superbatch), sink);
     if (start < 30) second.follow(plan, accesses_of(superbatch));
     CHECK(cache.follows(plan, superbatch));
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "a planner that took over plans goes on as the one that made them") {
+  const CachePolicyKind policy =
+      GENERATE(CachePolicyKind::belady, CachePolicyKind::lru, CachePolicyKind::vip);
+  const Slot capacity = GENERATE(1, 40, 300);
+  // Bit N says which of the two makes plan N.
+  const unsigned turns = GENERATE(0b111110U, 0b101010U, 0b110011U);
+  const Batches batches = random_batches(4, 24, 400, 200);
+  Planner alone(options(policy, 400, capacity), pool);
+  Planner first(options(policy, 400, capacity), pool);
+  Planner second(options(policy, 400, capacity), pool);
+  for (std::size_t index = 0; index < 6; ++index) {
+    CAPTURE(name_of(policy), capacity, turns, index);
+    const Accesses accesses = accesses_of(std::span(batches).subspan(4 * index, 4));
+    const bool is_second = (turns >> index & 1U) != 0;
+    const Plan plan = (is_second ? second : first).plan(accesses, sink);
+    (is_second ? first : second).follow(plan, accesses);
+    REQUIRE(contents_of(plan) == contents_of(alone.plan(accesses, sink)));
   }
 }
 

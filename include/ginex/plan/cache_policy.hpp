@@ -9,6 +9,7 @@
 
 #include "ginex/base/choices.hpp"
 #include "ginex/base/worker_pool.hpp"
+#include "ginex/plan/plan.hpp"
 #include "ginex/plan/residency.hpp"
 #include "ginex/storage/mapping.hpp"
 
@@ -41,7 +42,7 @@ class CachePolicy {
   /// empty, it may add to `fill` the rows to start with. Returns the bytes written to scratch.
   virtual Bytes look_ahead(const Accesses& accesses, RowSet& fill) = 0;
 
-  /// Called once the fill is in place. The cache may hold rows that this policy did not choose.
+  /// Called once the fill is in place.
   virtual void begin() {}
 
   /// Called once for each batch, in order, with an empty decision.
@@ -50,6 +51,11 @@ class CachePolicy {
   /// The slots that the admitted rows were given.
   virtual void placed(std::span<const std::uint32_t> /*admitted*/,
                       std::span<const Slot> /*slots*/) {}
+
+  /// Called in place of all the above for each batch of a plan that another planner made. The
+  /// policy must remember of it whatever it would of its own, so that its next decisions are the
+  /// same.
+  virtual void follow(std::span<const Row> rows, const Changeset& changeset) = 0;
 };
 
 /// What a policy may draw on. It outlives the policy.
