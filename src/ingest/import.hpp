@@ -23,6 +23,7 @@ struct Import {
   MemoryBudget budget;  ///< What is not yet set aside.
   TableHints hints;     ///< Those that hold for every table.
   ImportReport report;
+  bool has_delimited_text = false;  ///< Among the files opened so far.
 
   template <class... Args>
   void note(fmt::format_string<Args...> format, Args&&... arguments) {

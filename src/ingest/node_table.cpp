@@ -42,7 +42,7 @@ void NodeTable::match(Import& import, const Nodes& nodes, std::span<const std::s
                 profile_.columns[*id_column_].ids == nodes.digest(static_cast<Row>(profile_.rows));
   } else {
     match_row_count(import);
-    if (reserved_.size() > 1 && !info().has_floats) refuse_unmatched_ids(import, chosen);
+    if (reserved_.size() > 1) refuse_unmatched_ids(import, chosen);
   }
   if (info().columns.size() > 1 && table_->first_data_column(1) == 1 && !is_reserved(0)) {
     reserve(0);

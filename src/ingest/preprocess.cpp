@@ -69,6 +69,7 @@ class Importer {
     data_.match(*import_, nodes);
     write_ids(import_->dataset, nodes, declared_id_type());
     write_labels_and_splits(nodes);
+    warn_of_idle_text_flags();
 
     FeaturePlan plan;
     if (data_.features) plan = plan_features(*import_, *data_.features);
@@ -102,6 +103,19 @@ class Importer {
         (options.task || options.log_labels || !options.positive_class.empty())) {
       throw UsageError(
           "a flag for labels is given, but the graph has none. Pass --labels or --label-column.");
+    }
+  }
+
+  void warn_of_idle_text_flags() const {
+    if (import_->has_delimited_text) return;
+    const PreprocessOptions& options = import_->options;
+    const bool has_text_cells = (data_.features && data_.features->profile().has_text) ||
+                                (data_.labels && data_.labels->profile().has_text);
+    for (const auto& [flag, is_idle] :
+         {std::pair("--delimiter", options.delimiter.has_value()),
+          std::pair("--header", options.header.has_value()),
+          std::pair("--decimal", options.decimal_mark && !has_text_cells)}) {
+      if (is_idle) import_->warn("{} has no effect, since no input is delimited text.", flag);
     }
   }
 
@@ -248,6 +262,7 @@ ImportReport preprocess(const PreprocessOptions& options, const std::filesystem:
                 .pool = pool,
                 .budget = budget.without({buffers})};
   import.hints = hints_of(import.options, like, scratch);
+  import.hints.on_delimited_text = [&import] { import.has_delimited_text = true; };
   dataset.commit(encode_recipe(Importer(import).run()));
   return std::move(import.report);
 }

@@ -141,6 +141,20 @@ void count_rows(const TableBatch& batch, TableProfile& profile) {
   if (trailing < batch.rows) profile.inner_blank_rows = profile.blank_rows - trailing;
 }
 
+/// Reads only for as long as the column may hold ids, which is seldom past the first rows.
+void profile_ids_in_first_column(const Table& table, ColumnProfile& profile) {
+  struct NoIds : std::exception {};
+  profile.ids.emplace();
+  try {
+    table.scan({.columns = {0}}, [&](const TableBatch& batch) {
+      ColumnProfiler(batch, 0, profile).add_ids(false);
+      if (!profile.ids) throw NoIds();
+    });
+  } catch (const NoIds&) {
+    return;
+  }
+}
+
 [[noreturn]] void throw_unclear_mark(const std::string& cell, std::string_view doubt) {
   throw InputError("{} {}. Pass --decimal point or --decimal comma.", cell, doubt);
 }
@@ -171,6 +185,7 @@ TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column
   if (info.has_floats && !id_column) {
     profile.rows = info.rows.value_or(0);
     std::ranges::fill(profile.columns, ColumnProfile{.numbers = profile.rows, .ids = std::nullopt});
+    if (profile.columns.size() > 1) profile_ids_in_first_column(table, profile.columns.front());
     return profile;
   }
   Selection all{.columns = std::vector<std::size_t>(info.columns.size()), .blank_rows = true};
@@ -179,6 +194,7 @@ TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column
   table.scan(all, [&](const TableBatch& batch) {
     count_rows(batch, profile);
     for (const std::size_t column : all.columns) {
+      profile.has_text = profile.has_text || batch.columns[column].form == Cells::Form::text;
       ColumnProfiler profiler(batch, column, profile.columns[column]);
       if (column != id_column) profiler.add_values();
       if (all.columns.size() > 1 || id_column) profiler.add_ids(column == id_column);

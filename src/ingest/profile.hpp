@@ -59,10 +59,12 @@ struct TableProfile {
   std::uint64_t rows = 0;  ///< Without the blank ones.
   std::uint64_t blank_rows = 0;
   std::uint64_t inner_blank_rows = 0;  ///< Above the last row that is not blank.
+  bool has_text = false;               ///< Some cells are stored as text, whatever they spell.
   std::vector<ColumnProfile> columns;
 };
 
-/// Reads the whole table, unless it holds only floats and no ids.
+/// Reads the whole table. Of one that holds only floats, and no `id_column`, it reads just enough
+/// to tell whether the first column looks like ids.
 TableProfile profile_of(const Table& table, std::optional<std::size_t> id_column);
 
 /// The decimal mark of these columns' numbers. Where the table cannot tell, throws an InputError.

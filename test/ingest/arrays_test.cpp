@@ -67,6 +67,32 @@ TEST_CASE_METHOD(ArrayFolder, "rows of any width arrive whole, from either memor
   CHECK((import(options).features == by_row));
 }
 
+TEST_CASE_METHOD(ArrayFolder, "an array that starts with shuffled ids is not matched by position") {
+  file("g/features.npy",
+       GENERATE(floats_npy("(5, 2)", {3, 30, 0, 0, 4, 40, 1, 10, 2, 20}),
+                integers_npy("(5, 2)", {3, 30, 0, 0, 4, 40, 1, 10, 2, 20}),
+                npy_file("<i2", "(5, 2)",
+                         bytes_of<std::int16_t>({3, 0, 4, 1, 2, 30, 0, 40, 10, 20}), true)));
+  CHECK_THAT(failure(options), ContainsSubstring("Pass --id-column 0"));
+  PreprocessOptions all_features = options;
+  all_features.feature_columns = "0,1";
+  CHECK(import(all_features).features == Floats{3, 30, 0, 0, 4, 40, 1, 10, 2, 20});
+  options.features = {path("g/features.npy")};
+  options.id_column = "0";
+  CHECK(import(options).features == Floats{0, 10, 20, 30, 40});
+}
+
+TEST_CASE_METHOD(ArrayFolder, "flags for text files are said to have no effect on arrays") {
+  CHECK(import(options).report.warnings.empty());
+  options.delimiter = ';';
+  options.header = true;
+  options.decimal_mark = ',';
+  const std::string summary = import(options).summary;
+  for (const std::string flag : {"--delimiter", "--header", "--decimal"}) {
+    CHECK_THAT(summary, ContainsSubstring(flag + " has no effect"));
+  }
+}
+
 TEST_CASE_METHOD(ArrayFolder, "a graph may have no edges") {
   file("g/edge_index.npy", integers_npy(GENERATE("(2, 0)", "(0, 2)", "(0,)"), {}));
   CHECK(import(options).info.without_in_neighbors == 5);

@@ -338,6 +338,8 @@ TEST_CASE_METHOD(Tables, "a flag that cannot take effect is refused or pointed o
   CHECK_THAT(
       import(with(kEdges, kNodes, {.split_files = {file("t", "a\nb\n")}, .seed = 3})).summary,
       ContainsSubstring("--seed has no effect"));
+  CHECK_THAT(import(with(kEdges, kNodes, {.delimiter = ',', .header = true})).summary,
+             !ContainsSubstring("has no effect"));
 
   const std::string like = import(with(kEdges, kNodes)).folder();
   CHECK_THROWS_AS(import(with(kEdges, kNodes, {.like = like, .ignore_columns = "size"})),

@@ -115,6 +115,7 @@ struct TableHints {
   std::optional<TableInfo> first_shard;           ///< Of a table that this file continues.
   std::function<bool(std::string_view)> is_node;  ///< Once the nodes are known.
   std::uint64_t nodes = 0;                        ///< Likewise.
+  std::function<void()> on_delimited_text;        ///< Called for each such file that is opened.
   std::filesystem::path scratch;
   int archives_around = 0;
 };

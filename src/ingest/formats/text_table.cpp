@@ -232,6 +232,7 @@ TablePtr text_table(const Input& input, TextDialect dialect) {
 }
 
 TablePtr text_table(const Input& input, const TableHints& hints) {
+  if (hints.on_delimited_text) hints.on_delimited_text();
   TextDialect dialect = detect_dialect(input, hints);
   if (hints.role == TableRole::nodes) confirm_empty_columns(input, dialect);
   return text_table(input, std::move(dialect));
