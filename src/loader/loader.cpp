@@ -69,7 +69,7 @@ class Loader::State {
     features_ = open_features();
     choices_ = choices_of(division_, layout_);
     choices_.engine = features_.engine;
-    if (layout_.strategy == ReadStrategy::packed) {
+    if (layout_.strategy == ReadStrategy::packed && layout_.bytes_written > 0) {
       const double total = layout_.bytes_written * static_cast<double>(request_.schedule.size());
       note(fmt::format(
           "Packing rows will write about {} to {}. To spare the SSD, set io.scratch_size to 0.",
