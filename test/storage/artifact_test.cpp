@@ -21,9 +21,16 @@ std::vector<std::uint32_t> counting(std::size_t size) {
   return values;
 }
 
+void write_counting(ArtifactWriter& writer, const std::string& name, std::size_t size) {
+  const std::vector<std::uint32_t> values = counting(size);
+  ArrayWriter array = writer.start_array(name, npy_type<std::uint32_t>());
+  array.append(std::span(values));
+  writer.finish(array);
+}
+
 void write_sample(const fs::path& folder, std::size_t size, Overwrite overwrite = Overwrite::no) {
   ArtifactWriter writer(folder, "sample", overwrite);
-  writer.write_array<std::uint32_t>("values.npy", counting(size));
+  write_counting(writer, "values.npy", size);
   writer.commit("print", {{"size", size}});
 }
 
@@ -44,7 +51,7 @@ TEST_CASE("an unfinished artifact leaves nothing, and keeps a second writer out"
   const TempFolder temp;
   {
     ArtifactWriter writer(temp / "a", "sample", Overwrite::no);
-    writer.write_array<std::uint32_t>("values.npy", counting(3));
+    write_counting(writer, "values.npy", 3);
     CHECK_THAT(message_of<UsageError>([&] { write_sample(temp / "a", 1); }),
                ContainsSubstring("another process"));
     CHECK_FALSE(fs::exists(temp / "a"));
@@ -55,9 +62,9 @@ TEST_CASE("an unfinished artifact leaves nothing, and keeps a second writer out"
 TEST_CASE("an artifact whose staging folder was removed is never committed") {
   const TempFolder temp;
   ArtifactWriter writer(temp / "a", "sample", Overwrite::no);
-  writer.write_array<std::uint32_t>("values.npy", counting(3));
+  write_counting(writer, "values.npy", 3);
   fs::remove_all(writer.staging_folder());
-  writer.write_array<std::uint32_t>("more.npy", counting(3));
+  write_counting(writer, "more.npy", 3);
   CHECK_THROWS_AS(writer.commit("print", {}), RunError);
   CHECK_FALSE(fs::exists(temp / "a"));
 }

@@ -96,13 +96,6 @@ class ArtifactWriter {
   ArrayWriter start_array(const std::string& name, NpyType type, Shape inner = {});
   void finish(ArrayWriter& array);
 
-  template <class T>
-  void write_array(const std::string& name, std::span<const T> elements) {
-    ArrayWriter array = start_array(name, npy_type<T>());
-    array.append(elements);
-    finish(array);
-  }
-
   /// Records and syncs a file that was written into the staging folder by other means.
   void add_file(const std::string& name);
 
