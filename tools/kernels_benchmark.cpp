@@ -122,7 +122,7 @@ void time_steps(const Settings& settings, const Graph& graph, WorkerPool& pool,
   fmt::print("  {:<38}{:>10.3f}{:>14.3f}\n", "score", scoring.wall, scoring.cpu);
   fmt::print("Steps raised the peak memory by {}. Stated: {} for a step and {} fixed.\n",
              format_size(peak_resident_memory() - before),
-             format_size(learner.step_memory(Purpose::train).bytes(shape)),
+             format_size(learner.step_needs(Purpose::train).bytes(shape)),
              format_size(total_bytes(Learner::fixed_needs(settings.model, settings.threads))));
 }
 

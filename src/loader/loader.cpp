@@ -62,7 +62,7 @@ class Loader::State {
           cursor, memory_.superbatch_end(first, cursor.position, request_.schedule.size()));
       refusal_ = superbatch.refusal;
       if (refusal_ && (is_first || superbatch.batches.empty())) break;
-      if (learned_) learned_->announce(superbatch.batches);
+      if (learned_) learned_->prefetch(superbatch.batches);
       sampled_.push(std::move(superbatch));
     }
     if (learned_) learned_->close();

@@ -32,7 +32,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// As `StepMemory::release`.
+  /// As `StepNeeds::release`.
   virtual void release_memory() {}
 
   /// The gradients are zero when a training pass begins.
@@ -52,5 +52,9 @@ std::unique_ptr<Backend> make_cpu_backend(const BackendInputs& inputs);
 /// What its `forward` and `backward` take for a batch within this shape.
 Bytes cpu_step_memory(const Network& network, unsigned threads, Purpose purpose,
                       const BatchShape& shape);
+
+/// About how long they take.
+double cpu_step_seconds(const Network& network, unsigned threads, Purpose purpose,
+                        const BatchShape& shape);
 
 }  // namespace ginex::model

@@ -115,7 +115,7 @@ std::uint32_t Learner::embedding_width(const LearnerOptions& options) {
   return static_cast<std::uint32_t>(model::Network(options).embedding_width());
 }
 
-StepMemory Learner::step_memory(const LearnerOptions& options, unsigned threads, Purpose purpose) {
+StepNeeds Learner::step_needs(const LearnerOptions& options, unsigned threads, Purpose purpose) {
   const auto network = std::make_shared<const model::Network>(options);
   const auto bytes = [network, threads, purpose](const BatchShape& shape) {
     const std::uint64_t seeds = shape.targets.empty() ? 0 : shape.targets.back();
@@ -126,12 +126,16 @@ StepMemory Learner::step_memory(const LearnerOptions& options, unsigned threads,
     return loss + std::max(model::cpu_step_memory(*network, threads, purpose, shape),
                            model::cpu_step_memory(*network, threads, Purpose::score, shape));
   };
-  return {.bytes = bytes};
+  if (options.device.kind != DeviceKind::cpu) return {.bytes = bytes};
+  return {.bytes = bytes, .seconds = [network, threads, purpose](const BatchShape& shape) {
+            return model::cpu_step_seconds(*network, threads, purpose, shape);
+          }};
 }
 
-StepMemory Learner::step_memory(Purpose purpose) const {
-  return {.bytes = step_memory(state_->network.options(), state_->threads, purpose).bytes,
-          .release = [this] { state_->backend->release_memory(); }};
+StepNeeds Learner::step_needs(Purpose purpose) const {
+  StepNeeds needs = step_needs(state_->network.options(), state_->threads, purpose);
+  needs.release = [this] { state_->backend->release_memory(); };
+  return needs;
 }
 
 Demand Learner::demand(const LearnerOptions& options) {

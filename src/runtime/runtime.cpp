@@ -108,7 +108,7 @@ MemoryBudget budget_for(const Config& config, const Dataset& dataset,
                       .options = loader_options(config, info),
                       .format = info.features(),
                       .demand = model ? Learner::demand(*model) : Demand{},
-                      .step = model ? Learner::step_memory(*model, threads, purpose) : StepMemory{},
+                      .step = model ? Learner::step_needs(*model, threads, purpose) : StepNeeds{},
                       .budget = MemoryBudget(fixed, "memory").without(needs)};
   if (const std::optional<LearnedLayout> layout = learned_layout(model, info)) {
     outline.step = with_learned_rows(outline.step, *layout, outline.options);
@@ -187,7 +187,7 @@ LoadRequest Runtime::request(const Schedule& schedule, const Learner* learner, c
                       .options = std::move(options),
                       .table = table,
                       .demand = demand,
-                      .step = learner ? learner->step_memory(purpose) : StepMemory{},
+                      .step = learner ? learner->step_needs(purpose) : StepNeeds{},
                       .budget = budget_,
                       .learned = learned};
   if (learned) request.step = with_learned_rows(request.step, learned->layout(), request.options);

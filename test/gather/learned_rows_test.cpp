@@ -50,14 +50,14 @@ Batches random_batches(std::size_t count, std::size_t size, std::uint64_t seed) 
   return batches;
 }
 
-void announce(LearnedFeed& feed, const Batches& batches, std::size_t superbatch) {
+void prefetch(LearnedFeed& feed, const Batches& batches, std::size_t superbatch) {
   for (std::size_t first = 0; first < batches.size(); first += superbatch) {
     std::vector<ComingBatch> coming;
     for (std::size_t at = first; at < std::min(first + superbatch, batches.size()); ++at) {
       coming.emplace_back(
           [&nodes = batches[at]] { return Mapped<std::span<const Row>>{{}, nodes}; });
     }
-    feed.announce(std::move(coming));
+    feed.prefetch(std::move(coming));
   }
   feed.close();
 }
@@ -76,7 +76,7 @@ struct Rig {
     Batches all(1);
     for (Row node = 0; node < kNodes; ++node) all[0].push_back(node);
     LearnedFeed feed(table);
-    announce(feed, all, 1);
+    prefetch(feed, all, 1);
     std::vector<std::vector<float>> values;
     for (const float* row : feed.next(Use::read).rows) {
       const std::size_t width = layout.width_of(static_cast<Row>(values.size()));
@@ -107,7 +107,7 @@ struct Rig {
 
   void run(const Batches& batches, Row capacity, std::size_t superbatch, Use use = Use::update) {
     LearnedFeed feed(rows);
-    announce(feed, batches, superbatch);
+    prefetch(feed, batches, superbatch);
     feed.resize(capacity);
     for (const std::vector<Row>& nodes : batches) step(feed, nodes, use);
   }
@@ -153,7 +153,7 @@ TEST_CASE("learned rows match a plain table under any cache and superbatch") {
   const Batches batches = random_batches(120, 800, capacity + superbatch);
   {
     LearnedFeed feed(rig.rows);
-    announce(feed, batches, superbatch);
+    prefetch(feed, batches, superbatch);
     feed.resize(capacity);
     for (std::size_t at = 0; at < batches.size(); ++at) {
       rig.step(feed, batches[at], at % 10 < 7 ? Use::update : Use::read);
@@ -168,7 +168,7 @@ TEST_CASE("the cache of learned rows can change size between batches") {
   Rig rig;
   const Batches batches = random_batches(60, 500, 3);
   LearnedFeed feed(rig.rows);
-  announce(feed, batches, 16);
+  prefetch(feed, batches, 16);
   const std::array<Row, 4> sizes = {kRows, 1500, 600, 4000};
   for (std::size_t at = 0; at < batches.size(); ++at) {
     if (at % 5 == 0) feed.resize(sizes[at / 5 % sizes.size()]);
@@ -197,7 +197,7 @@ TEST_CASE("a saved table has the trained rows alone, and is never written when r
   Rig rig;
   const Batches batches = random_batches(30, 700, 6);
   LearnedFeed feed(rig.rows);
-  announce(feed, batches, 8);
+  prefetch(feed, batches, 8);
   feed.resize(kRows / 10);
   std::set<Row> trained;
   for (std::size_t at = 0; at < 20; ++at) {
@@ -256,7 +256,7 @@ TEST_CASE("learned rows can be saved after a read or write has failed") {
   fault.calls_left = GENERATE(range(1, 400, 37));
   const ScopedSystemCalls scope(fault);
   LearnedFeed feed(rows);
-  announce(feed, batches, 4);
+  prefetch(feed, batches, 4);
   feed.resize(kRows / 10);
   const auto run = [&] {
     for (const std::vector<Row>& nodes : batches) rig.step(feed, nodes, Use::update);

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "fixture.hpp"
+#include "memory/table_memory_plan.hpp"
 
 namespace ginex::test {
 
@@ -102,6 +103,19 @@ TEST_CASE_METHOD(Fixture, "auto caches all that fits, and keeps a cache of a giv
   chosen.options.policy = CachePolicyKind::belady;
   chosen.options.feature_size = share(0.01);
   CHECK(load(chosen).choices.cache_rows == kNodes / 100);
+}
+
+TEST_CASE("auto packs only where that makes the whole batch three times as fast") {
+  const auto chosen = [](double packed, double step) {
+    const std::vector<TableMemoryPlan> plans = {{.strategy = ReadStrategy::direct, .cost = 120},
+                                                {.strategy = ReadStrategy::window, .cost = 100},
+                                                {.strategy = ReadStrategy::packed, .cost = packed}};
+    return best_plan(plans, step).strategy;
+  };
+  CHECK(chosen(30, 10) == ReadStrategy::packed);
+  CHECK(chosen(40, 10) == ReadStrategy::window);
+  CHECK(chosen(30, 40) == ReadStrategy::window);
+  CHECK(chosen(30, 1000) == ReadStrategy::window);
 }
 
 TEST_CASE_METHOD(Fixture, "a run whose data all fits in memory writes nothing to scratch") {

@@ -1,6 +1,6 @@
 suites += {
   'loader': {
     'sources': files('loader_test.cpp', 'memory_plan_test.cpp', 'saved_work_test.cpp'),
-    'dependencies': [loader],
+    'dependencies': [loader, declare_dependency(include_directories: '../../src/loader')],
   },
 }

@@ -59,7 +59,7 @@ TEST_CASE("A step makes few passes over its rows, and marks the last") {
 
 TEST_CASE("A step's stated memory covers that of every smaller batch") {
   const Rig rig(any_form());
-  const StepMemory step = rig.learner.step_memory(Purpose::train);
+  const StepNeeds step = rig.learner.step_needs(Purpose::train);
   BatchShape shape{.targets = {0, 0, 0}, .edges = {0, 0, 0}};
   Bytes stated = step.bytes({});
   const Bytes least = stated;
@@ -72,6 +72,19 @@ TEST_CASE("A step's stated memory covers that of every smaller batch") {
     }
   }
   CHECK(stated > least + shape.targets[0] * rig.options.hidden * sizeof(float));
+}
+
+TEST_CASE("A step's estimated time follows its rows, its purpose and the threads") {
+  const LearnerOptions options = any_form();
+  const auto seconds = [&](std::uint64_t rows, unsigned threads, Purpose purpose) {
+    const BatchShape shape{.targets = {rows, rows, rows}, .edges = {0, 0, 0}, .rows = rows};
+    return Learner::step_needs(options, threads, purpose).seconds(shape);
+  };
+  const double usual = seconds(1000, 2, Purpose::train);
+  CHECK(usual > 0);
+  CHECK(seconds(2000, 2, Purpose::train) == 2 * usual);
+  CHECK(seconds(1000, 4, Purpose::train) == usual / 2);
+  CHECK(seconds(1000, 2, Purpose::score) < usual);
 }
 
 TEST_CASE("An empty batch changes nothing, and one without edges trains") {

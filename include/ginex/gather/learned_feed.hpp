@@ -41,9 +41,9 @@ class LearnedFeed {
 
   /// Adds a superbatch of up to 65,535 batches, from any thread. From the middle of one superbatch
   /// on, the feed waits for the one after it, or for `close`.
-  void announce(std::vector<ComingBatch> batches);
+  void prefetch(std::vector<ComingBatch> batches);
 
-  /// No more batches will be announced.
+  /// `prefetch` will be given no more batches.
   void close();
 
   /// Gives the cache room for so many rows. The last batch's rows are no longer valid.

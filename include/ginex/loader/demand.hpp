@@ -50,10 +50,13 @@ struct Supply {
   std::span<const Row> device_fill;
 };
 
-/// The host memory that the model's step takes, apart from its Batch.
-struct StepMemory {
-  /// For a batch within a shape: never less for a larger one. Any thread may call it.
+/// What the model's step takes. Any thread may ask.
+struct StepNeeds {
+  /// Host memory, apart from its Batch, for a batch within a shape: never less for a larger one.
   std::function<Bytes(const BatchShape&)> bytes = [](const BatchShape& /*shape*/) { return 0; };
+
+  /// A rough time for such a batch. Reading faster than that gains nothing.
+  std::function<double(const BatchShape&)> seconds = [](const BatchShape& /*shape*/) { return 0; };
 
   /// Frees what earlier steps have left in use, their results included. A loader calls it before
   /// it plans that memory anew, and when it goes.

@@ -13,7 +13,7 @@ namespace ginex {
 MemoryNeeds learned_needs(const LearnedLayout& layout, const LoaderOptions& options);
 
 /// The step's memory with what a batch's learned rows take beyond `learned_needs`.
-StepMemory with_learned_rows(StepMemory step, const LearnedLayout& layout,
-                             const LoaderOptions& options);
+StepNeeds with_learned_rows(StepNeeds step, const LearnedLayout& layout,
+                            const LoaderOptions& options);
 
 }  // namespace ginex

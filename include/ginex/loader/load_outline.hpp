@@ -15,7 +15,7 @@ struct LoadOutline {
   FeatureInfo format;     ///< Of the table's rows.
   Slot device_slots = 0;  ///< Of its planned device tier.
   Demand demand;
-  StepMemory step;
+  StepNeeds step;
   MemoryBudget budget;
   bool scratch_takes_memory = files_take_memory(options.scratch);
 };

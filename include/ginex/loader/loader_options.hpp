@@ -43,7 +43,7 @@ struct LoadRequest {
   LoaderOptions options;
   const Table& table;  ///< The features.
   Demand demand;
-  StepMemory step;
+  StepNeeds step;
 
   /// With the graph, the schedule and the model's fixed needs already set aside.
   MemoryBudget budget;

@@ -56,7 +56,7 @@ class Learner {
   static MemoryNeeds fixed_needs(const LearnerOptions& options, unsigned threads);
 
   /// What it takes for a batch. A learner that trains scores batches too.
-  static StepMemory step_memory(const LearnerOptions& options, unsigned threads, Purpose purpose);
+  static StepNeeds step_needs(const LearnerOptions& options, unsigned threads, Purpose purpose);
 
   /// What it will ask of the features, without the fold itself.
   static Demand demand(const LearnerOptions& options);
@@ -75,7 +75,7 @@ class Learner {
   void use_device_tier(const Table& table);
 
   /// For the loader whose batches it will be given.
-  StepMemory step_memory(Purpose purpose) const;
+  StepNeeds step_needs(Purpose purpose) const;
   Demand demand() const;
 
   /// Starts one step of training. `labels` are the task's. With `sum_over_ranks`, which is called

@@ -36,7 +36,7 @@ class LearnedFeed::State {
     catch_up();
     if (!coming_.is_fetched && !fetch_coming()) {
       if (lookahead_.batch_at(now_ + 1) == nullptr) {
-        throw std::logic_error("a batch was not announced to the learned rows");
+        throw std::logic_error("the learned rows were not told to prefetch a batch");
       }
       resize(store_.rows_among(coming_.nodes.view));
       fetch_coming();
@@ -100,8 +100,8 @@ class LearnedFeed::State {
 LearnedFeed::LearnedFeed(LearnedRows& rows) : state_(std::make_unique<State>(*rows.store_)) {}
 LearnedFeed::~LearnedFeed() = default;
 
-void LearnedFeed::announce(std::vector<ComingBatch> batches) {
-  state_->lookahead().announce(std::move(batches));
+void LearnedFeed::prefetch(std::vector<ComingBatch> batches) {
+  state_->lookahead().prefetch(std::move(batches));
 }
 
 void LearnedFeed::close() { state_->lookahead().close(); }

@@ -5,15 +5,15 @@
 
 namespace ginex {
 
-void Lookahead::announce(std::vector<ComingBatch> batches) {
+void Lookahead::prefetch(std::vector<ComingBatch> batches) {
   if (batches.size() > std::numeric_limits<Index>::max()) {
     throw std::logic_error("a superbatch is too long for the learned rows");
   }
-  if (!batches.empty()) announced_.push(std::move(batches));
+  if (!batches.empty()) upcoming_.push(std::move(batches));
 }
 
-bool Lookahead::take_announced() {
-  std::optional<std::vector<ComingBatch>> batches = announced_.pop();
+bool Lookahead::take_upcoming() {
+  std::optional<std::vector<ComingBatch>> batches = upcoming_.pop();
   if (!batches) return false;
   stretches_.push_back({.first = end_, .batches = std::move(*batches)});
   end_ = stretches_.back().end();
@@ -21,7 +21,7 @@ bool Lookahead::take_announced() {
 }
 
 const ComingBatch* Lookahead::batch_at(Moment moment) {
-  if (moment == end_ && !take_announced()) return nullptr;
+  if (moment == end_ && !take_upcoming()) return nullptr;
   const Stretch& stretch = *std::ranges::upper_bound(stretches_, moment, {}, &Stretch::end);
   return &stretch.batches[moment - stretch.first];
 }

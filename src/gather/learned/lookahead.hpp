@@ -13,7 +13,7 @@ namespace ginex {
 /// The batches to come, and when each of their nodes is next used. It sees to the end of the
 /// current superbatch and, from the middle of that one on, to the end of the next.
 ///
-/// `announce` and `close` are for any thread. The other calls come one at a time, in order of time.
+/// `prefetch` and `close` are for any thread. The other calls come one at a time, in order of time.
 class Lookahead {
  public:
   Lookahead(Row nodes, std::filesystem::path scratch)
@@ -21,10 +21,10 @@ class Lookahead {
 
   static Bytes memory_needed(Row nodes) { return Bytes{nodes} * sizeof(Index); }
 
-  void announce(std::vector<ComingBatch> batches);
-  void close() { announced_.finish(); }
+  void prefetch(std::vector<ComingBatch> batches);
+  void close() { upcoming_.finish(); }
 
-  /// Waits until the batch has been announced. Null if it never will be.
+  /// Waits until `prefetch` has been given the batch. Null if it never will be.
   const ComingBatch* batch_at(Moment moment);
 
   /// Forgets the superbatches that end before `now`.
@@ -55,12 +55,12 @@ class Lookahead {
     Moment end() const { return first + static_cast<Moment>(batches.size()); }
   };
 
-  bool take_announced();
+  bool take_upcoming();
   void trace_uses(Stretch& stretch, LearnedCosts& costs);
 
   Row nodes_;
   std::filesystem::path scratch_;
-  BoundedQueue<std::vector<ComingBatch>> announced_{std::numeric_limits<std::size_t>::max()};
+  BoundedQueue<std::vector<ComingBatch>> upcoming_{std::numeric_limits<std::size_t>::max()};
   std::deque<Stretch> stretches_;
   Moment end_ = 1;
   Moment last_in_view_ = 0;  ///< The first batch of the superbatch that `first_uses_` describes.

@@ -35,11 +35,11 @@ void note_learned_writes(const LoadRequest& request, const LearnedLayout& layout
 
 }  // namespace
 
-void LearnedSupply::announce(std::span<const TracedBatch> batches) {
+void LearnedSupply::prefetch(std::span<const TracedBatch> batches) {
   std::vector<ComingBatch> coming;
   for (const TracedBatch& batch : batches)
     coming.emplace_back([batch] { return batch.map_rows(); });
-  feed_.announce(std::move(coming));
+  feed_.prefetch(std::move(coming));
 }
 
 MemoryPlan LearnedSupply::take_memory(const MemoryPlan& memory,

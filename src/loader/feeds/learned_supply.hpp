@@ -14,7 +14,7 @@ class LearnedSupply {
   explicit LearnedSupply(const LoadRequest& request) : request_(request), feed_(*request.learned) {}
 
   // For the sampling thread: see the feed's calls of these names.
-  void announce(std::span<const TracedBatch> batches);
+  void prefetch(std::span<const TracedBatch> batches);
   void close() { feed_.close(); }
 
   /// Sizes the cache for batches like these. Returns the plan for the memory that it leaves.

@@ -36,8 +36,8 @@ MemoryNeeds learned_needs(const LearnedLayout& layout, const LoaderOptions& opti
   return {{"the index of learned rows", LearnedRows::fixed_bytes(layout)}, cache};
 }
 
-StepMemory with_learned_rows(StepMemory step, const LearnedLayout& layout,
-                             const LoaderOptions& options) {
+StepNeeds with_learned_rows(StepNeeds step, const LearnedLayout& layout,
+                            const LoaderOptions& options) {
   const Row cached = settled_capacity(layout, options).value_or(0);
   step.bytes = [model = std::move(step.bytes), layout, cached](const BatchShape& shape) {
     return model(shape) + LearnedRows::batch_bytes(layout, shape.rows, cached);

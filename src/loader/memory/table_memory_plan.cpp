@@ -28,10 +28,6 @@ constexpr std::uint32_t kLargestWindow = 1024;
 /// while the model has a slow step.
 constexpr std::uint32_t kSweepCushion = 4;
 
-double cost_with_wear(const TableMemoryPlan& plan) {
-  return plan.strategy == ReadStrategy::packed ? kLeastGainFromPacks * plan.cost : plan.cost;
-}
-
 /// Leaves as much room above the largest batch as there is between it and the median.
 BatchShape with_headroom(std::span<const TracedBatch> batches, const BatchShape& at_least) {
   std::vector<std::vector<std::uint64_t>> all;
@@ -99,6 +95,8 @@ class TableMemoryPlanner {
     plan.whole_hop_would_pay = whole_hop_would_pay(plan);
     return plan;
   }
+
+  double step_cost() const { return costs_.second * outline_.step.seconds(sizes_.shape()); }
 
   MemoryRefusal refusal() const { return batch_refusal(outline_, sizes_.shape()); }
 
@@ -234,7 +232,7 @@ class TableMemoryPlanner {
         static_cast<double>(plan.shape.targets.front()) * (row_bytes + costs_.random_read);
     const double making =
         (1 + costs_.written_byte) * row_bytes * request_.table.rows() / batches_in_run();
-    return plan.cost > kLeastGainFromWholeHop * reading + making;
+    return plan.cost > kLeastGainFromWholeHop * std::max(reading, step_cost()) + making;
   }
 
   /// Holding a stretch whole would fetch rows from other ranks that no batch wants.
@@ -309,6 +307,14 @@ LoaderChoices choices_of(const MemoryPlan& memory, const TableMemoryPlan& plan) 
           .whole_hop_would_pay = plan.whole_hop_would_pay};
 }
 
+const TableMemoryPlan& best_plan(std::span<const TableMemoryPlan> plans, double step_cost) {
+  return *std::ranges::min_element(plans, {}, [&](const TableMemoryPlan& plan) {
+    return plan.strategy == ReadStrategy::packed
+               ? kLeastGainFromPacks * std::max(plan.cost, step_cost)
+               : plan.cost;
+  });
+}
+
 TableMemoryPlan plan_table_memory(const LoadRequest& request, const MemoryPlan& memory,
                                   std::span<const TracedBatch> batches,
                                   const TableMemoryPlan& previous) {
@@ -327,7 +333,7 @@ TableMemoryPlan plan_table_memory(const LoadRequest& request, const MemoryPlan& 
     }
   }
   if (plans.empty()) throw planner.refusal();
-  return planner.finished(*std::ranges::min_element(plans, {}, cost_with_wear));
+  return planner.finished(best_plan(plans, planner.step_cost()));
 }
 
 }  // namespace ginex

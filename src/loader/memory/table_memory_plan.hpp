@@ -47,7 +47,11 @@ BatchShape shape_that_covers(std::span<const TracedBatch> batches);
 /// packs.
 LoadRequest with_possible_strategy(LoadRequest request);
 
-/// The plan whose transfers take the least time for these batches. If memory allows, it also has
+/// The plan whose transfers take the least time. One that writes packs must make a batch several
+/// times as fast, which it cannot where the model's step, in the unit of `cost`, sets the pace.
+const TableMemoryPlan& best_plan(std::span<const TableMemoryPlan> plans, double step_cost);
+
+/// The best plan for these batches. If memory allows, it also has
 /// room for slightly larger batches, and for all that `previous` had room for. An `auto` cache
 /// keeps its previous size if it can, so that it need not be filled again.
 TableMemoryPlan plan_table_memory(const LoadRequest& request, const MemoryPlan& memory,

@@ -82,6 +82,7 @@ TransferCosts measure_transfer_costs(const LoadOutline& outline, const Table& ta
   const auto take = [&](double& cost, double seconds) {
     if (seconds > 0) cost = nearest_power_of_two(seconds / sequential);
   };
+  take(costs.second, 1);
   const double own_bytes = sequential * static_cast<double>(table.row_bytes());
   take(costs.random_read,
        std::max(seconds_per_row(table, *source.rows) - own_bytes, sequential * kPageBytes));

@@ -10,6 +10,7 @@ struct TransferCosts {
   double random_read = kRandomReadBytes;  ///< For one read, apart from its bytes.
   double written_byte = 2;
   double remote_byte = 8;  ///< A link of 1 Gbit/s beside an SSD that reads 1 GB/s.
+  double second = 1e9;
 };
 
 /// Times a few tens of megabytes of each kind of transfer that the loader could choose. Each cost

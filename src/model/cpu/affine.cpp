@@ -42,6 +42,7 @@ class Forward {
     for (const Term& term : affine_.terms) {
       weights_.push_back(term.weight ? tape_.packed(transposed(tape_.values(*term.weight)))
                                      : Panels{});
+      if (term.weight) tape_.count_product(affine_.rows, *term.weight);
     }
     const Scratch sums = tape_.scratch(kSmallTileRows, affine_.columns);
     const auto run_task = [&](size_t start, size_t rows) {

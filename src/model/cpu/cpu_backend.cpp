@@ -62,7 +62,15 @@ std::unique_ptr<Backend> make_cpu_backend(const BackendInputs& inputs) {
 
 Bytes cpu_step_memory(const Network& network, unsigned threads, Purpose purpose,
                       const BatchShape& shape) {
-  return round_up(CpuOperations::measure(network, threads, purpose, shape), kPageBytes);
+  return round_up(CpuOperations::measure(network, threads, purpose, shape).memory, kPageBytes);
+}
+
+double cpu_step_seconds(const Network& network, unsigned threads, Purpose purpose,
+                        const BatchShape& shape) {
+  // What a core with AVX2 keeps up over a whole step, which is about half its peak.
+  constexpr double kMultiplicationsPerSecond = 25e9;
+  const CpuOperations::StepSize size = CpuOperations::measure(network, threads, purpose, shape);
+  return static_cast<double>(size.multiplications) / kMultiplicationsPerSecond / threads;
 }
 
 }  // namespace ginex::model

@@ -9,12 +9,12 @@
 
 namespace ginex::model {
 
-Bytes CpuOperations::measure(const Network& network, unsigned threads, Purpose purpose,
-                             const BatchShape& shape) {
+CpuOperations::StepSize CpuOperations::measure(const Network& network, unsigned threads,
+                                               Purpose purpose, const BatchShape& shape) {
   CpuOperations operations(
       {.network = network, .threads = threads, .purpose = purpose, .shape = shape});
   operations.backward(network.forward(operations, purpose).outputs, nullptr, {});
-  return operations.tape_.peak_bytes();
+  return {operations.tape_.peak_bytes(), operations.tape_.multiplications()};
 }
 
 Value CpuOperations::convolve_features(const Convolution& convolution) {

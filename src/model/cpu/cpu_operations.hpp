@@ -16,9 +16,13 @@ class CpuOperations final : public Operations {
     if (inputs.network.relational() != nullptr) relational_.emplace(tape_);
   }
 
-  /// The memory that the tape needs for a whole step.
-  static Bytes measure(const Network& network, unsigned threads, Purpose purpose,
-                       const BatchShape& shape);
+  struct StepSize {
+    Bytes memory = 0;
+    std::uint64_t multiplications = 0;  ///< In its matrix products.
+  };
+
+  static StepSize measure(const Network& network, unsigned threads, Purpose purpose,
+                          const BatchShape& shape);
 
   Value convolve_features(const Convolution& convolution) override;
   Value convolve(std::uint32_t layer, const Convolution& convolution, Value sources) override;

@@ -185,7 +185,9 @@ Variable* project_features(Tape& tape, const Convolution& convolution, const Var
   Variable* own = nullptr;
   if (convolution.own_weight) {
     own = &tape.variable(tape.matrix(tape.shape().targets[0], convolution.outputs()));
+    tape.count_product(own->values.rows, *convolution.own_weight);
   }
+  tape.count_product(tape.shape().rows, convolution.weight);
   forward(tape, convolution, take, own);
   tape.on_backward(
       [&tape, &convolution, &projected, own] { backward(tape, convolution, projected, own); });

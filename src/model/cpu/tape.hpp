@@ -109,6 +109,12 @@ class Tape {
   Panels packed(const Operand& operand);
   Bytes peak_bytes() const { return peak_; }
 
+  /// Records that so many rows are multiplied by a weight, and in training by its gradient too.
+  void count_product(std::size_t rows, const Parameter& weight) {
+    multiplications_ += rows * weight.size() * (trains() ? 2 : 1);
+  }
+  std::uint64_t multiplications() const { return multiplications_; }
+
   /// Gives back what was taken while it lived.
   class Scope {
    public:
@@ -147,6 +153,7 @@ class Tape {
   TapeInputs inputs_;
   Bytes used_ = 0;
   Bytes peak_ = 0;
+  std::uint64_t multiplications_ = 0;
   std::deque<Variable> variables_;
   std::vector<std::function<void()>> backward_steps_;
 };
