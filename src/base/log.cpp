@@ -32,9 +32,7 @@ void write_over_status_line(std::string_view text, bool is_status_line) {
 }  // namespace
 
 void note(std::string_view text) {
-  // A log keeps each note on one line, where it can be searched for.
-  write_over_status_line(
-      (stderr_is_terminal() ? wrapped(std::string(text)) : std::string(text)) + '\n', false);
+  write_over_status_line(for_terminal(std::string(text), STDERR_FILENO) + '\n', false);
 }
 
 void note_once(std::string_view text) {

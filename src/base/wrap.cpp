@@ -1,5 +1,7 @@
 #include "ginex/base/wrap.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <string_view>
 
@@ -18,6 +20,10 @@ std::string wrapped(std::string text, std::size_t indent) {
     start = (breaks ? start + cut : end) + 1;
   }
   return text;
+}
+
+std::string for_terminal(std::string text, int descriptor, std::size_t indent) {
+  return ::isatty(descriptor) == 1 ? wrapped(std::move(text), indent) : text;
 }
 
 }  // namespace ginex

@@ -1,12 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <cerrno>
-#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/log.hpp"
+#include "ginex/base/number.hpp"
 #include "ginex/base/size.hpp"
 #include "ginex/cli/command.hpp"
 #include "ginex/cluster/world.hpp"
@@ -16,13 +16,8 @@ namespace {
 
 /// Unlike CLI11's own, it takes "010" as ten and refuses "-1".
 std::uint64_t parse_count(const std::string& flag, const std::string& text) {
-  std::uint64_t count = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, count);
-  if (error != std::errc() || rest != end) {
-    throw UsageError("{}: \"{}\" is not a whole number of 0 or more.", flag, text);
-  }
-  return count;
+  if (const auto count = parse_exactly<std::uint64_t>(text)) return *count;
+  throw UsageError("{}: \"{}\" is not a whole number of 0 or more.", flag, text);
 }
 
 class SubcommandFlags final : public Flags {

@@ -12,7 +12,7 @@
 #include "ginex/run/experiment_record.hpp"
 #include "ginex/run/run_checks.hpp"
 #include "ginex/train/job.hpp"
-#include "staging_flags.hpp"
+#include "saved_work_flags.hpp"
 
 namespace ginex {
 namespace {
@@ -181,7 +181,7 @@ class InspectCommand final : public Command {
     if (!job.dataset().info().part_ends().empty()) describe_traffic(job, flags_.epochs(), output);
   }
 
-  StagingFlags flags_;
+  SavedWorkFlags flags_;
   bool verify_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "ginex/infer/predict.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -8,6 +9,7 @@
 #include "commands.hpp"
 #include "ginex/base/log.hpp"
 #include "ginex/base/machine.hpp"
+#include "ginex/base/wrap.hpp"
 #include "ginex/cluster/world.hpp"
 #include "ginex/infer/prediction_file.hpp"
 #include "ginex/run/summary.hpp"
@@ -52,14 +54,20 @@ class PredictCommand final : public Command {
     join_world();
     const PredictSummary summary = predict(options_);
     output.json = {{"out", options_.out}, {"nodes", summary.rows}, {"exact", summary.exact}};
-    output.text = fmt::format(
-        "Wrote {} rows to {}, from {} neighbours.\n", format_count(summary.rows),
-        options_.out == "-" ? "standard output" : options_.out, summary.exact ? "all" : "sampled");
+    output.text = fmt::format("Wrote {} {} to {}, from {} neighbours.\n",
+                              format_count(summary.rows), summary.rows == 1 ? "row" : "rows",
+                              options_.out == "-" ? "standard output" : options_.out,
+                              summary.exact ? "all" : "sampled");
     if (!summary.scores.empty()) {
       output.json["metrics"] = scores_json(summary.scores);
-      output.text += (options_.pairs.empty() ? "On those with labels: " : "On those pairs: ") +
-                     describe_scores(summary.scores);
+      const bool has_all = options_.nodes.empty() || options_.nodes == "all";
+      output.text +=
+          fmt::format("On those {}: {}", options_.pairs.empty() ? "with labels" : "pairs",
+                      describe_scores(summary.scores));
+      if (has_all && options_.pairs.empty())
+        output.text += "\nThose include any training nodes. To judge the model, pass --nodes test.";
     }
+    output.text = for_terminal(output.text, STDOUT_FILENO, 2);
     if (summary.ranking_seconds) output.json["ranking_seconds"] = *summary.ranking_seconds;
     output.json["warnings"] = warnings_ = summary.warnings;
     output.json["peak_memory"] = peak_resident_memory();

@@ -1,11 +1,14 @@
 #include "ginex/ingest/preprocess.hpp"
 
+#include <unistd.h>
+
 #include <map>
 
 #include "commands.hpp"
 #include "ginex/base/error.hpp"
 #include "ginex/base/log.hpp"
 #include "ginex/base/machine.hpp"
+#include "ginex/base/wrap.hpp"
 #include "ginex/dataset/describe.hpp"
 #include "ginex/ingest/import_flags.hpp"
 #include "ginex/storage/replaced_files.hpp"
@@ -87,6 +90,7 @@ class PreprocessCommand final : public Command {
     for (const std::string& warning : report.warnings) warn(warning);
     describe(Dataset::open(out_), output.json, output.text);
     describe(report, output.json, output.text);
+    output.text = for_terminal(output.text, STDOUT_FILENO, /*indent=*/10);
   }
 
  private:

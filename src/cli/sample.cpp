@@ -5,7 +5,7 @@
 #include "commands.hpp"
 #include "ginex/loader/saved_work.hpp"
 #include "ginex/train/job.hpp"
-#include "staging_flags.hpp"
+#include "saved_work_flags.hpp"
 
 namespace ginex {
 namespace {
@@ -43,7 +43,7 @@ class SampleCommand final : public Command {
   }
 
  private:
-  StagingFlags flags_;
+  SavedWorkFlags flags_;
 };
 
 }  // namespace

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "ginex/base/error.hpp"
+#include "ginex/cluster/host.hpp"
 #include "ginex/cluster/transport.hpp"
 #include "ginex/storage/checksum.hpp"
-#include "host.hpp"
 
 namespace ginex {
 namespace {

@@ -11,8 +11,9 @@
 #include <thread>
 
 #include "ginex/base/log.hpp"
+#include "ginex/base/wrap.hpp"
+#include "ginex/cluster/host.hpp"
 #include "ginex/cluster/transport.hpp"
-#include "host.hpp"
 #include "launch.hpp"
 
 namespace ginex {
@@ -55,7 +56,8 @@ void abandon_world(ExitCode code, const std::string& message) {
   const Group& group = world();
   const int signal = static_cast<int>(code) - kSignalExitCodes;
   if (signal > 0 && group.size() > 1) {
-    if (group.leads()) std::fputs(fmt::format("ginex: {}\n", message).c_str(), stderr);
+    if (group.leads())
+      std::fputs(for_terminal(fmt::format("ginex: {}\n", message), STDERR_FILENO).c_str(), stderr);
     joined->transport().stop(signal);
     joined.reset();
     return;

@@ -87,7 +87,8 @@ void declare(const Section& keys, Config::Link& link) {
   keys.add(
       "score", link.score, kAuto, or_auto(choice<LinkScore>()),
       "`dot` is the product of the ends' outputs. `cosine` brings them to unit length first, and "
-      "divides by the temperature. `auto` is `cosine` under `softmax`, and otherwise `dot`.");
+      "divides by the temperature. `auto` is `cosine` under `softmax` or with a "
+      "`link.temperature`, and otherwise `dot`.");
   keys.add("temperature", link.temperature, kAuto, or_auto(positive_number()),
            "For `cosine` alone. `auto` is 0.1.");
   keys.add("eval_pairs", link.eval_pairs, kAuto, or_auto(whole_number(1, kBillion)),
@@ -99,7 +100,8 @@ void declare(const Section& keys, Config::Sampling& sampling) {
   keys.add("fanouts", sampling.given_fanouts, kAuto,
            or_word<ByName<std::vector<int>>>("auto", fanouts()),
            "In-neighbours drawn for each node, hop by hop from the seeds, in each relation. -1 "
-           "takes them all. `auto` is [10, 10, 10], or [10, 10] for links, types or times.");
+           "takes them all. `auto` is [10, 10, 10], or [10, 10] for links, types or times. Each "
+           "entry is a layer, so beside a list in `sampling.eval_fanouts` it is as long as that.");
   keys.add("eval_fanouts", sampling.given_eval_fanouts, R"("same")",
            or_word<ByName<std::vector<int>>>("same", fanouts()),
            "The fan-outs of validation, test and prediction.");

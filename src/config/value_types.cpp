@@ -147,7 +147,10 @@ ValueType<ByName<std::vector<int>>> fanouts() {
                      {"minItems", 1},
                      {"maxItems", kMostLayers}};
   const ValueType<std::vector<int>> type{
-      {fmt::format("a list such as [15, 10], of up to {} counts from 1, or -1", kMostLayers), list},
+      {fmt::format("a list such as [15, 10] or [10, -1], with up to {} entries that are each -1 or "
+                   "at least 1",
+                   kMostLayers),
+       list},
       [](const Json& value) {
         return value.size() > kMostLayers ? std::nullopt : read_list<int>(value, read_fanout);
       }};

@@ -64,9 +64,7 @@ void DatasetWriter::write_split(Split split, std::span<const Row> rows) {
 
 void DatasetWriter::write_split(Split split, const RowSet& rows, Row first) {
   ArrayWriter array = start(std::string(name_of(split)), npy_type<Row>());
-  for (Row row = rows.next(0); row < rows.universe(); row = rows.next(row + 1)) {
-    array.append_one(first + row);
-  }
+  for_each_member(rows, [&](Row row) { array.append_one(first + row); });
   finish(array);
   info_.split_sizes[static_cast<std::size_t>(split)] = static_cast<Row>(array.size());
 }

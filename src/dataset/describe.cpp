@@ -60,12 +60,6 @@ std::string_view kind_of_ids(const Dataset& dataset, std::size_t type) {
   return has_id_map(dataset, type) ? "ids of their own" : "ids counted from 0";
 }
 
-/// The type whose nodes are labelled, or the source of the links.
-std::size_t task_type(const DatasetInfo& info) {
-  if (info.links) return info.relations[info.links->relation].source_type;
-  return info.labels ? info.labels->node_type : 0;
-}
-
 void describe_types(const Dataset& dataset, Description& json, std::string& text) {
   const DatasetInfo& info = dataset.info();
   for (std::size_t index = 0; const NodeType& type : info.node_types) {
@@ -154,7 +148,7 @@ void describe_task(const DatasetInfo& info, Description& json, std::string& text
 
 void describe(const Dataset& dataset, nlohmann::ordered_json& json, std::string& text) {
   const DatasetInfo& info = dataset.info();
-  const std::size_t type = task_type(info);
+  const std::size_t type = seed_type(info);
   const std::vector<std::string> columns = feature_columns(dataset, type);
   json["dataset"] = dataset.artifact().folder().string();
   json["nodes"] = info.nodes();

@@ -1,11 +1,11 @@
 #include "ginex/dataset/node_ids.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 #include <unordered_map>
 
 #include "ginex/base/error.hpp"
+#include "ginex/base/number.hpp"
 #include "pick_rows.hpp"
 #include "roles.hpp"
 
@@ -16,13 +16,6 @@ constexpr Row kIdsPerRead = 4096;
 
 bool all_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
-}
-
-template <class T>
-std::optional<T> whole_number(std::string_view text) {
-  T value{};
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), value);
-  return fault == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
 [[noreturn]] void throw_damaged(const ArrayFile& array) {
@@ -58,7 +51,7 @@ std::string canonical_id(std::string_view text) {
   if (const std::size_t mark = fraction.find_first_of("eE"); mark != std::string_view::npos) {
     const std::string_view exponent = fraction.substr(mark + 1);
     shift =
-        exponent.starts_with('+') ? whole_number<std::size_t>(exponent.substr(1)) : std::nullopt;
+        exponent.starts_with('+') ? parse_exactly<std::size_t>(exponent.substr(1)) : std::nullopt;
     fraction = fraction.substr(0, mark);
   }
   const bool is_integer = all_digits(whole) && all_digits(fraction) && shift &&
@@ -71,7 +64,7 @@ std::string canonical_id(std::string_view text) {
 }
 
 std::optional<Row> id_as_row(std::string_view id, Row nodes) {
-  const std::optional<Row> row = whole_number<Row>(id);
+  const std::optional<Row> row = parse_exactly<Row>(id);
   const bool padded = id.size() > 1 && id.starts_with('0');
   return row && *row < nodes && !padded ? row : std::nullopt;
 }

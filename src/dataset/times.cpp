@@ -190,14 +190,33 @@ std::optional<ExactTime> read_time(std::string_view text) {
   return number ? number : read_date(TimeText(text));
 }
 
-std::string_view why_no_time(std::string_view text) {
+bool is_ambiguous_date(std::string_view text) {
   TimeText date(text);
-  if (date.take_field(1, 2) > 0 && date.take("/.-") && date.take_field(1, 2) > 0 &&
-      date.take("/.-")) {
+  return date.take_field(1, 2) > 0 && date.take("/.-") && date.take_field(1, 2) > 0 &&
+         date.take("/.-");
+}
+
+std::string_view why_no_time(std::string_view text) {
+  if (is_ambiguous_date(text)) {
     return "is ambiguous: a date in this form may have the day or the month first. Write it as "
            "year-month-day, such as 2025-03-04";
   }
   return "is not a time. Write a number, or a date such as 2025-03-04 or 2025-03-04T10:30:00Z";
+}
+
+std::string_view epoch_unit(double time) {
+  for (const std::string_view unit : {"seconds", "milliseconds", "microseconds", "nanoseconds"}) {
+    if (time >= 3.1e8 && time <= 4.2e9) return unit;
+    time /= 1000;
+  }
+  return {};
+}
+
+std::string_view epoch_unit(const TimeInfo& info) {
+  const auto unit_of = [&](Time ticks) {
+    return epoch_unit(static_cast<double>(ticks / kPowersOfTen[info.decimals]));
+  };
+  return !info.dates && unit_of(info.first) == unit_of(info.last) ? unit_of(info.last) : "";
 }
 
 Time parse_time(std::string_view text, const TimeInfo& info) {
@@ -207,6 +226,12 @@ Time parse_time(std::string_view text, const TimeInfo& info) {
     throw UsageError("{:?} is {}, but the graph's times are {}. Write one such as {}.", text,
                      time->is_date ? "a date" : "a number", info.dates ? "dates" : "numbers",
                      format_time(info.last, info));
+  }
+  if (const std::string_view unit = epoch_unit(time->value()), usual = epoch_unit(info);
+      !unit.empty() && !usual.empty() && unit != usual) {
+    throw UsageError(
+        "{:?} counts {} since 1970, but the graph's times count {}. Write one such as {}.", text,
+        unit, usual, format_time(info.last, info));
   }
   if (const std::optional<Time> ticks = time->ticks(info.decimals)) return *ticks;
   throw UsageError("{:?} is out of range. Write a time from {} to {}.", text,

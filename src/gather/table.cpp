@@ -150,7 +150,7 @@ void Table::spread(std::vector<Row> part_ends, std::shared_ptr<RowServer> server
 
 void Table::leave_out_skipped(RowSet& rows) const {
   if (skipped_count_ == 0) return;
-  for (Row row = skipped_.next(0); row < rows_; row = skipped_.next(row + 1)) rows.erase(row);
+  for_each_member(skipped_, [&](Row row) { rows.erase(row); });
 }
 
 void Table::keep_on_device(RowSet rows) {
@@ -158,8 +158,7 @@ void Table::keep_on_device(RowSet rows) {
   on_device_ = std::move(rows);
   device_row_count_ = on_device_.count();
   if (skipped_count_ == 0) skipped_ = RowSet(rows_);
-  for (Row row = on_device_.next(0); row < rows_; row = on_device_.next(row + 1))
-    skipped_.insert(row);
+  for_each_member(on_device_, [&](Row row) { skipped_.insert(row); });
   skipped_count_ += device_row_count_;
 }
 

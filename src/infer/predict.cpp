@@ -41,7 +41,13 @@ PredictSummary predict(const PredictOptions& options) {
   const TrainedRun run(options);
   check_flags(options, run.record);
   if (options.top) return predict_top(options, run);
-  return options.pairs.empty() ? predict_nodes(options, run) : predict_pairs(options, run);
+  PredictSummary summary =
+      options.pairs.empty() ? predict_nodes(options, run) : predict_pairs(options, run);
+  const std::string& asked = options.pairs.empty() ? options.nodes : options.pairs;
+  if (const auto warning = warning_of_other_draw(run.record, run.dataset);
+      warning && (asked == "valid" || asked == "test"))
+    summary.warnings.push_back(*warning);
+  return summary;
 }
 
 }  // namespace ginex

@@ -114,8 +114,7 @@ Seeds with_all_targets(std::span<const Row> sources, const Schema& schema, std::
   }
   Seeds seeds;
   seeds.nodes.reserve(nodes.count());
-  for (Row node = nodes.next(0); node < nodes.universe(); node = nodes.next(node + 1))
-    seeds.nodes.push_back(node);
+  for_each_member(nodes, [&](Row node) { seeds.nodes.push_back(node); });
   return seeds;
 }
 

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 void check_override(const std::string& assignment) {
   if (assignment.starts_with("train.precision=")) return;
   for (const char* fixed : {"dataset", "output", "model", "link", "train", "sampling.temporal",
-                            "cluster", "sampling=", "sampling.fanouts"}) {
+                            "sampling.time_window", "cluster", "sampling=", "sampling.fanouts"}) {
     if (!assignment.starts_with(fixed)) continue;
     throw UsageError(
         "--set {}: the run has settled that. Prediction takes memory, threads, device, seed, "

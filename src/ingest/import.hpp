@@ -28,8 +28,12 @@ struct ImportLedger {
   bool has_delimited_text = false;       ///< Among the files opened so far.
   std::string
       drawn_split;  ///< See `describe_draw`. Empty unless some examples were held out at random.
-  /// For each column of times that was passed over, its place and the flag that would take it.
-  std::vector<std::pair<std::string, std::string>> passed_times;
+  struct PassedTimes {
+    std::string place;
+    std::string flag;  ///< That would take the column.
+    bool is_named_so;  ///< As "date" is, and "born" is not.
+  };
+  std::vector<PassedTimes> passed_times;  ///< The columns of times that were passed over.
 };
 
 /// The import of one node type or one relation, or of all of a graph without types.
@@ -50,9 +54,15 @@ struct Import {
   TableHints hints;  ///< Those that hold for every table.
   bool scratch_takes_memory;
 
-  std::size_t type = 0;    ///< Of its nodes.
-  bool has_labels = true;  ///< Its nodes may have labels and splits.
-  Recipe recipe;           ///< Of this import, so far.
+  std::size_t type = 0;                        ///< Of its nodes.
+  bool has_labels = true;                      ///< Its nodes may have labels and splits.
+  const LabelInfo* replaced_labels = nullptr;  ///< Of a dataset that is the SOURCE.
+  Recipe recipe;                               ///< Of this import, so far.
+
+  /// For temporary files that the memory budget does not count.
+  std::filesystem::path disk_scratch() const {
+    return scratch_takes_memory ? dataset.artifact().staging_folder() : hints.scratch;
+  }
 
   template <class... Args>
   void note(fmt::format_string<Args...> format, Args&&... arguments) {

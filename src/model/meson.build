@@ -39,7 +39,8 @@ kernels = static_library(
   'cpu/products.cpp',
   'cpu/row_kernels.cpp',
   dependencies: [sample, model_internals],
-  override_options: ['unity=off'],
+  # Meson's bounds checks are left out of these inner loops. The sanitizer builds still have them.
+  override_options: ['unity=off', 'b_ndebug=true'],
 )
 
 model = declare_dependency(

@@ -24,8 +24,7 @@ std::uint64_t words_of(const ChangesetSize& size) {
 
 ArrayFile write_fill(ArraySink& sink, const RowSet& fill) {
   ArrayWriter array = sink.start("fill.npy", npy_type<Row>());
-  for (Row row = fill.next(0); row < fill.universe(); row = fill.next(row + 1))
-    array.append_one(row);
+  for_each_member(fill, [&](Row row) { array.append_one(row); });
   return sink.finish(std::move(array));
 }
 

@@ -42,9 +42,7 @@ Bytes Planner::memory_needed(CachePolicyKind policy, Row rows, Slot capacity,
 Plan Planner::plan(const Accesses& accesses, ArraySink& sink) {
   RowSet fill(residency_.rows());
   bytes_written_ += policy_->look_ahead(accesses, fill);
-  for (Row row = fill.next(0); row < fill.universe(); row = fill.next(row + 1)) {
-    residency_.put(row, residency_.size());
-  }
+  for_each_member(fill, [&](Row row) { residency_.put(row, residency_.size()); });
   policy_->begin();
   PlanWriter writer(sink, fill);
   for (std::size_t batch = 0; batch < accesses.batches; ++batch) {

@@ -1,11 +1,13 @@
 #include "ginex/report/listing.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "ginex/base/wrap.hpp"
 #include "tables.hpp"
 
 namespace ginex {
@@ -90,12 +92,14 @@ std::string describe_comparison(const Comparison& comparison) {
     text += "\nMean ± standard deviation over seeds:\n\n" + aligned(table_of_groups(comparison));
   }
   if (const std::string best = describe_best(comparison); !best.empty()) {
-    text += fmt::format("\n{}\n", printable(best));
+    text += fmt::format("\n{}\n", for_terminal(printable(best), STDOUT_FILENO));
   }
   text += fmt::format("\n{}.\n", describe_states(comparison));
   for (const ReportedRun& run : comparison.runs) {
     for (const std::string& warning : run.warnings) {
-      text += printable(fmt::format("  {}: {}", run.name, warning)) + "\n";
+      text +=
+          for_terminal(printable(fmt::format("  {}: {}", run.name, warning)), STDOUT_FILENO, 4) +
+          "\n";
     }
     if (run.state != RunState::failed) continue;
     text += printable(fmt::format("  {}: {}", run.name, run.error)) + "\n";

@@ -148,9 +148,10 @@ std::string costs_html(const Comparison& comparison) {
                        "three stages work ahead of it." +
                            means) +
          stage_bars_html(comparison) +
-         section_start(
-             "Cache hits and bytes moved",
-             "Rows are shares of those needed, and bytes moved are for each batch." + means) +
+         section_start("Cache hits and bytes moved",
+                       "Hits are a share of the feature rows needed. Bytes read and written are "
+                       "for one batch." +
+                           means) +
          traffic_bars_html(comparison);
 }
 

@@ -13,6 +13,7 @@
 #include "ginex/run/run_record.hpp"
 #include "ginex/run/summary.hpp"
 #include "ginex/storage/checksum.hpp"
+#include "ginex/storage/json_text.hpp"
 #include "ginex/task/task.hpp"
 
 namespace ginex {
@@ -45,6 +46,7 @@ RunSettings settings_in(const std::string& config) {
 
 template <class Use>
 void use_run_file(const fs::path& path, const std::string& text, const Use& use) {
+  check_nesting(text, path.string());
   try {
     use(text);
   } catch (const nlohmann::json::exception&) {
@@ -95,8 +97,10 @@ ReportedRun read_run(const fs::path& folder) {
     use_run_file(folder / kMetricsName, read_file(folder / kMetricsName, kGiB),
                  [&](const std::string& text) {
                    std::istringstream lines(text);
-                   for (std::string line; std::getline(lines, line);)
+                   for (std::string line; std::getline(lines, line);) {
+                     check_nesting(line, (folder / kMetricsName).string());
                      run.epochs.push_back(epoch_from(ordered_json::parse(line)));
+                   }
                  });
   }
   return run;

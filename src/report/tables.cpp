@@ -132,8 +132,17 @@ std::string describe_best(const Comparison& comparison) {
     const auto found = group.figures.find("valid_" + metric);
     return &group != best && found != group.figures.end() && found->second.mean == score;
   });
-  return fmt::format("Best: {}, with a validation {} of {}{}.", fmt::join(settings, ", "), metric,
-                     as_score(score), ties > 0 ? fmt::format(", tied with {} more", ties) : "");
+  const double spread = best->figures.at("valid_" + metric).deviation.value_or(0);
+  const bool is_close =
+      ties == 0 && std::ranges::any_of(comparison.groups, [&](const SeedGroup& group) {
+        const auto found = group.figures.find("valid_" + metric);
+        return &group != best && found != group.figures.end() &&
+               std::abs(found->second.mean - score) <
+                   std::max(spread, found->second.deviation.value_or(0));
+      });
+  return fmt::format("Best: {}, with a validation {} of {}{}.{}", fmt::join(settings, ", "), metric,
+                     as_score(score), ties > 0 ? fmt::format(", tied with {} more", ties) : "",
+                     is_close ? " Its lead is within the spread between seeds." : "");
 }
 
 std::string describe_states(const Comparison& comparison) {

@@ -35,7 +35,8 @@ std::string confusion_html(const ConfusionMatrix& matrix) {
   const bool has_counts = matrix.classes.size() <= kMostClassesWithCounts;
   std::string html = fmt::format(
       R"(<figure class="confusion{}"><figcaption>Confusion matrix, on the test</figcaption>)"
-      "<p>A row for each true class, shaded by the share that was predicted as each column's.</p>"
+      "<p>Rows are true classes, and columns are predictions. Shading is by the share of the "
+      "row.</p>"
       R"(<div class="wide"><table><tr><td></td>)",
       has_counts ? "" : " dense");
   for (const std::string& name : matrix.classes) {

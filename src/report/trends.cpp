@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 
+#include "ginex/base/number.hpp"
 #include "plots.hpp"
 
 namespace ginex {
@@ -21,11 +21,8 @@ enum class AxisUnit { share, amount };
 
 /// Empty for a word such as `auto`, and for a value in the other unit.
 std::optional<double> place_on_axis(const std::string& value, AxisUnit unit) {
-  double number = 0;
-  const char* const end = value.data() + value.size();
-  if (!value.empty() && std::from_chars(value.data(), end, number).ptr == end) {
-    return unit == AxisUnit::amount || number == 0 ? std::optional(number) : std::nullopt;
-  }
+  if (const std::optional<double> number = parse_exactly<double>(value))
+    return unit == AxisUnit::amount || *number == 0 ? number : std::nullopt;
   const std::optional<CacheSize> size = parse_cache_size(value);
   if (!size || (size->unit == CacheSize::Unit::share) != (unit == AxisUnit::share)) return {};
   return size->amount;

@@ -5,6 +5,7 @@
 #include "ginex/base/error.hpp"
 #include "ginex/storage/artifact.hpp"
 #include "ginex/storage/checked_text.hpp"
+#include "ginex/storage/json_text.hpp"
 
 namespace ginex {
 
@@ -13,8 +14,9 @@ std::vector<PlannedRun> read_planned_runs(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(path)) return {};
   constexpr std::string_view kRemedy =
       "Move it away; the runs are kept, and `ginex sweep` writes it again.";
-  const auto document =
-      nlohmann::ordered_json::parse(read_checked(path, 64 * kMiB, kRemedy), nullptr, false);
+  const std::string text = read_checked(path, 64 * kMiB, kRemedy);
+  check_nesting(text, path.string());
+  const auto document = nlohmann::ordered_json::parse(text, nullptr, false);
   try {
     if (document.at("creator") == "ginex" && document.at("format_version") <= kFormatVersion) {
       std::vector<PlannedRun> runs;

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <vector>
 
 #include "ginex/base/error.hpp"
 #include "ginex/base/interrupt.hpp"
+#include "ginex/base/number.hpp"
 #include "ginex/gather/learned_rows.hpp"
 #include "ginex/run/run_record.hpp"
 #include "ginex/storage/artifact.hpp"
@@ -35,11 +35,7 @@ File lock_folder(const fs::path& path) {
 }
 
 std::optional<std::uint64_t> serial_in(std::string_view name) {
-  std::uint64_t serial = 0;
-  const char* const end = name.data() + name.size();
-  const bool whole =
-      name.size() == kSerialDigits && std::from_chars(name.data(), end, serial).ptr == end;
-  return whole ? std::optional(serial) : std::nullopt;
+  return name.size() == kSerialDigits ? parse_exactly<std::uint64_t>(name) : std::nullopt;
 }
 
 /// A folder of the user's may have such a name too, a date for one. A damaged checkpoint counts.

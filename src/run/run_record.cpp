@@ -1,8 +1,5 @@
 #include "ginex/run/run_record.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -11,6 +8,7 @@
 #include "ginex/run/run_folder.hpp"
 #include "ginex/storage/checked_text.hpp"
 #include "ginex/storage/json_text.hpp"
+#include "type_place.hpp"
 
 namespace ginex {
 namespace {
@@ -39,11 +37,6 @@ void for_each_list(Preparation& preparation, Scales& scales, const Visit& visit)
   visit("feature_median", scales.median);
   visit("feature_spread", scales.spread);
   visit("feature_varied", scales.varied);
-}
-
-/// Where a type's lists stand: at the top for a graph without types.
-json::json_pointer place_of(const NodeType& type) {
-  return type.name.empty() ? json::json_pointer() : json::json_pointer("/node_types") / type.name;
 }
 
 void read_inputs(const json& entry, FeaturePreparation& preparation, FeatureScales& scales) {
@@ -108,59 +101,6 @@ bool is_coherent(const RunRecord& record) {
          pair_up(record.targets.mean, record.targets.scale, labels ? labels->names.size() : 0);
 }
 
-std::vector<std::string> changed_parts(const Fingerprints& was, const Fingerprints& is) {
-  std::vector<std::string> parts;
-  if (was.topology != is.topology) parts.emplace_back("edges");
-  if (was.features != is.features) parts.emplace_back("features");
-  if (was.labels != is.labels) parts.emplace_back("labels");
-  if (was.splits != is.splits) parts.emplace_back("splits");
-  return parts;
-}
-
-std::string_view direction(const DatasetInfo& info) {
-  return info.undirected() ? "undirected" : "directed";
-}
-
-/// All of a schema that a model's layers follow, as words.
-std::string outline_of(const Schema& schema) {
-  std::vector<std::string> parts;
-  for (const NodeType& type : schema.node_types) {
-    if (schema.is_typed()) parts.push_back("the type " + type.name);
-  }
-  for (const Relation& relation : schema.relations) {
-    const std::string& source = schema.node_types[relation.source_type].name;
-    std::string& part = parts.emplace_back(
-        relation.name.empty() ? "edges"
-                              : fmt::format("{} from {} to {}", relation.name, source,
-                                            schema.node_types[relation.target_type].name));
-    const char* times = schema.time && schema.time->dates ? "dates" : "times";
-    part += fmt::format(" ({}, {} features)", relation.timed ? times : "no times",
-                        relation.edge_features);
-  }
-  return fmt::format("{}{}", fmt::join(parts, ", "), schema.weighted ? ", with weights" : "");
-}
-
-/// Empty if each type's features mean what they did in the run.
-std::string fault_in_features(const RunRecord& record, const Dataset& dataset) {
-  const json recipe = json::parse(record.recipe);
-  for (std::size_t index = 0; index < record.dataset.node_types.size(); ++index) {
-    const NodeType& type = record.dataset.node_types[index];
-    const std::string owner = type.name.empty() ? "it" : "its type " + type.name;
-    if (const std::uint32_t width = dataset.info().node_types[index].features.width;
-        width != type.features.width) {
-      return fmt::format("{} has {} features, and the model takes {}", owner, width,
-                         type.features.width);
-    }
-    if (dataset.recipe_of(index).value("columns", json()) !=
-        recipe.value(place_of(type) / "columns", json())) {
-      return "its features come from other columns than those that the model was trained on";
-    }
-  }
-  if (dataset.recipe().value("edge_columns", json()) == recipe.value("edge_columns", json()))
-    return {};
-  return "its edges' features are not scaled as those that the model was trained on";
-}
-
 }  // namespace
 
 std::string format_record(const RunRecord& record) {
@@ -219,57 +159,6 @@ RunRecord read_record(const fs::path& folder) {
 RunRecord read_leaders_record(const fs::path& folder) {
   const std::string text = world().leads() ? format_record(read_record(folder)) : "";
   return record_from(json::parse(world().broadcast(text)));
-}
-
-bool has_same_length(const RunRecord& record, const Config& config) {
-  return record.epochs == config.train.epochs && record.open_ended == config.train.open_ended;
-}
-
-void check_resumable(const RunRecord& record, const Config& config, const DatasetInfo& dataset) {
-  std::vector<std::string> changes;
-  const auto parts = changed_parts(record.dataset.fingerprints, dataset.fingerprints);
-  if (!parts.empty()) {
-    changes.push_back(fmt::format("the dataset {} has other {}", config.dataset.string(),
-                                  fmt::join(parts, ", ")));
-  }
-  // A key that the record lacks came with a later ginex, whose default keeps the old behaviour.
-  const ConfigValues now = values_behind_losses(config);
-  for (const auto& [key, was] : record.settings) {
-    const auto found = now.find(key);
-    if (found != now.end() && found->second == was) continue;
-    changes.push_back(fmt::format(R"("{}" was {} and is now {})", key, was,
-                                  found == now.end() ? "unknown" : found->second));
-  }
-  if (!record.open_ended && !config.train.open_ended && config.train.epochs < record.epochs) {
-    changes.push_back(fmt::format(R"("train.epochs" was {} and is now {}, though it may only grow)",
-                                  record.epochs, config.train.epochs.value()));
-  }
-  if (record.ranks != world().size()) {
-    changes.push_back(
-        fmt::format("it had {} rank(s) and now has {}", record.ranks, world().size()));
-  }
-  if (changes.empty()) return;
-  throw UsageError(
-      R"({}: cannot resume, since {}. Undo that, set another "output", or start over with --force.)",
-      config.output.string(), fmt::join(changes, "; "));
-}
-
-void check_scorable(const RunRecord& record, const Dataset& dataset) {
-  const DatasetInfo& info = dataset.info();
-  std::string fault;
-  if (outline_of(info) != outline_of(record.dataset)) {
-    fault = fmt::format("it has {}, and the model was trained on {}", outline_of(info),
-                        outline_of(record.dataset));
-  } else {
-    fault = fault_in_features(record, dataset);
-  }
-  if (fault.empty() && info.undirected() != record.dataset.undirected()) {
-    fault = fmt::format("it is {}, and the model was trained on a graph that is {}",
-                        direction(info), direction(record.dataset));
-  }
-  if (fault.empty()) return;
-  throw InputError("{}: {}. Import it with `ginex preprocess --like RUN`.",
-                   dataset.artifact().folder().string(), fault);
 }
 
 }  // namespace ginex

@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "ginex/cluster/host.hpp"
 #include "ginex/storage/checksum.hpp"
 
 namespace ginex {
@@ -222,10 +223,8 @@ void combine_over_ranks(StepFigures& figures) {
 }
 
 unsigned ranks_sharing(std::string_view thing) {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
   Checksum checksum;
-  checksum.add(fmt::format("{} {}", host.data(), thing));
+  checksum.add(fmt::format("{} {}", host_name(), thing));
   const std::vector<double> all = from_every_rank(checksum.value() >> 12U);
   return static_cast<unsigned>(std::ranges::count(all, all[world().rank()]));
 }

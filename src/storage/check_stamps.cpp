@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kLongestAttribute = 128;
+
 /// In order of preference. The last is for a container or a compute node without a writable home.
 std::vector<fs::path> stamp_folders() {
   const auto variable = [](const char* name) {
@@ -46,12 +48,20 @@ CheckStamp::CheckStamp(const File& manifest, const std::string& name, const File
     : manifest_(manifest.descriptor()),
       attribute_("user.ginex.checked." + fingerprint_of(name)),
       stamp_(fingerprint_of(fmt::format("{} {} {} {} {}", record.checksum, status.inode,
-                                        status.bytes, status.modified, status.changed))) {}
+                                        status.bytes, status.modified, status.changed))),
+      without_ctime_(fingerprint_of(fmt::format("{} {} {} {}", record.checksum, status.inode,
+                                                status.bytes, status.modified))),
+      links_(std::to_string(status.links)) {}
 
 bool CheckStamp::exists() const {
-  std::string found(stamp_.size(), '\0');
-  if (::fgetxattr(manifest_, attribute_.c_str(), found.data(), found.size()) > 0 &&
-      found == stamp_) {
+  std::string found(kLongestAttribute, '\0');
+  found.resize(
+      std::max<ssize_t>(::fgetxattr(manifest_, attribute_.c_str(), found.data(), found.size()), 0));
+  if (found.starts_with(stamp_)) return true;
+  const std::string_view rest =
+      std::string_view(found).substr(std::min(stamp_.size(), found.size()));
+  if (rest.starts_with(without_ctime_) && rest.substr(without_ctime_.size()) != links_) {
+    save();
     return true;
   }
   return std::ranges::any_of(stamp_folders(), [&](const fs::path& folder) {
@@ -60,7 +70,8 @@ bool CheckStamp::exists() const {
 }
 
 void CheckStamp::save() const {
-  if (::fsetxattr(manifest_, attribute_.c_str(), stamp_.data(), stamp_.size(), 0) == 0) return;
+  const std::string value = stamp_ + without_ctime_ + links_;
+  if (::fsetxattr(manifest_, attribute_.c_str(), value.data(), value.size(), 0) == 0) return;
   for (const fs::path& folder : stamp_folders()) {
     std::error_code ignored;
     fs::create_directories(folder, ignored);

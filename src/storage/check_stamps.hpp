@@ -15,6 +15,9 @@ inline constexpr Bytes kLargestUnstampedFile = kMiB;
 /// which no copy can keep. It is an extended attribute of the manifest or, where that cannot be
 /// set, an empty file in the user's cache folder. Losing one costs only another check, so no call
 /// here reports a failure.
+///
+/// Datasets share files by hard links, and making or deleting one moves the ctime of all. So the
+/// attribute also stands where only the ctime and the number of links have changed.
 class CheckStamp {
  public:
   CheckStamp(const File& manifest, const std::string& name, const FileRecord& record,
@@ -28,6 +31,8 @@ class CheckStamp {
   int manifest_;
   std::string attribute_;
   std::string stamp_;
+  std::string without_ctime_;
+  std::string links_;
 };
 
 /// A file's times advance in ticks, so a second write within one tick leaves no trace. This is how

@@ -47,13 +47,18 @@ class NestingGauge final : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-nlohmann::json parse_stored_json(std::string_view text, const std::string& name) {
+void check_nesting(std::string_view text, const std::string& name) {
   NestingGauge gauge;
-  nlohmann::json::sax_parse(text, &gauge);
+  nlohmann::json::sax_parse(text, &gauge, nlohmann::json::input_format_t::json, /*strict=*/true,
+                            /*ignore_comments=*/true);
   if (gauge.is_too_deep()) {
     throw InputError("{}: brackets are nested more than {} deep. Check that it is the right file.",
                      name, kMostNesting);
   }
+}
+
+nlohmann::json parse_stored_json(std::string_view text, const std::string& name) {
+  check_nesting(text, name);
   return nlohmann::json::parse(text);
 }
 

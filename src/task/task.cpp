@@ -15,11 +15,6 @@ Metric deciding_metric(std::optional<Metric> asked, const DatasetInfo& info) {
 
 bool has_targets(const DatasetInfo& info) { return info.labels || info.links; }
 
-std::size_t seed_type(const DatasetInfo& info) {
-  if (info.links) return info.relations[info.links->relation].source_type;
-  return info.labels ? info.labels->node_type : 0;
-}
-
 std::uint64_t examples_in(const DatasetInfo& info, Split split) {
   return info.links ? info.links->pairs.at(static_cast<std::size_t>(split))
                     : info.split_size(split);

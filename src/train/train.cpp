@@ -53,6 +53,19 @@ void note_what_is_skipped(const Config& config, const DatasetInfo& info) {
   }
 }
 
+void note_idle_settings(const Config& config, const DatasetInfo& info) {
+  if (config.model.type == "lightgcn" && is_given(config, "model.dropout") &&
+      config.model.dropout > 0)
+    warn("model.dropout has no effect, since lightgcn has no hidden layers.");
+  if (is_given(config, "train.scale_targets") &&
+      (!info.labels || info.labels->task != TaskKind::regression))
+    note("train.scale_targets has no effect, since the task is no regression.");
+  if (!is_given(config, "sampling.fanouts") && is_given(config, "sampling.eval_fanouts")) {
+    note(fmt::format("The model has {} layer(s), one for each entry of sampling.eval_fanouts.",
+                     config.sampling.fanouts.size()));
+  }
+}
+
 enum class Start : std::uint8_t { afresh, resuming, finished };
 
 /// A run goes on under the defaults that it began with.
@@ -105,10 +118,11 @@ std::string train(Config config, EarlierRun earlier) {
   note(fmt::format("Training {} on {}{}.", config.model.type, config.dataset.string(),
                    starts_warm ? ", starting from " + config.train.init->string() : ""));
   note_what_is_skipped(config, info);
+  note_idle_settings(config, info);
   std::optional<Progress> preparing(std::in_place, "preparing");
   Job job(config, dataset, scaled_by ? &*scaled_by : nullptr);
   if (starts_warm) load_best_model(job.runtime(), *config.train.init, ModelUse::train);
-  // At once too, since they may save the wait.
+  // These come before training too, so that the user can stop a run on bad data early.
   for (const std::string& warning : warnings_of_data(job)) warn(warning);
   Trainer trainer(job, folder.get());
   if (start == Start::resuming) trainer.resume();

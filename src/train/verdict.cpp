@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "ginex/cluster/world.hpp"
 #include "ginex/infer/whole_sums.hpp"
 #include "ginex/prepare/feature_survey.hpp"
+#include "ginex/run/run_record.hpp"
 
 namespace ginex {
 namespace {
@@ -45,6 +47,13 @@ std::optional<std::string> leaked_label(const Job& job) {
       labels.width == 1 ? "" : fmt::format(R"( "{}")", labels.names.at(leak->label)));
 }
 
+/// The earlier run may be gone by the time that this one is resumed.
+std::optional<std::string> trained_on_before(const Job& job) {
+  const std::optional<std::filesystem::path>& init = job.config().train.init;
+  if (!init || !world().leads() || !is_run(*init)) return std::nullopt;
+  return warning_of_other_draw(read_record(*init), job.dataset());
+}
+
 std::optional<std::string> still_improving(const Config::Train& train, const History& history,
                                            Metric metric) {
   if (history.finished.size() < train.epochs.value()) return std::nullopt;
@@ -60,7 +69,8 @@ std::optional<std::string> still_improving(const Config::Train& train, const His
   if (!is_clearly_better(metric, best, before, kClearProgress)) return std::nullopt;
   return fmt::format(
       "The model was still improving when training ended: the validation {} went from {:.4f} to "
-      "{:.4f} in the last epochs. Raise train.epochs from {}, and pass --resume.",
+      "{:.4f} in the last epochs. Raise train.epochs from {}; `train --resume` or the same `sweep` "
+      "goes on from here.",
       name_of(metric), before, best, train.epochs.value());
 }
 
@@ -75,7 +85,7 @@ std::vector<std::string> those_given(std::initializer_list<std::optional<std::st
 }  // namespace
 
 std::vector<std::string> warnings_of_data(const Job& job) {
-  return those_given({leaked_label(job), lonely_seeds(job)});
+  return those_given({leaked_label(job), trained_on_before(job), lonely_seeds(job)});
 }
 
 std::vector<std::string> warnings_of(const Job& job, const History& history,

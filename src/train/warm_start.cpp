@@ -45,24 +45,6 @@ bool has_same_targets(const DatasetInfo& one, const DatasetInfo& other) {
          one.labels->node_type == other.labels->node_type;
 }
 
-/// Whether splits that the user gave keep the earlier run's training examples out is not known
-/// here.
-void warn_of_other_draw(const RunRecord& record, const Config& config, const Dataset& dataset) {
-  const auto draw_in = [](const nlohmann::json& recipe) {
-    return recipe.is_object() ? recipe.value("drawn_split", "") : "";
-  };
-  const std::string now = draw_in(dataset.recipe());
-  const std::string was = draw_in(nlohmann::json::parse(record.recipe, nullptr, false));
-  if (now.empty() || now == was) return;
-  warn(
-      fmt::format("the splits of {} were not drawn as those of {} were. If the two graphs share "
-                  "nodes, that run has trained on some of "
-                  "what is now held out, and the scores will be too good. {}.",
-                  config.dataset.string(), config.train.init->string(),
-                  was.empty() ? "Give splits that hold out only what it has not seen"
-                              : "Import it with " + was));
-}
-
 }  // namespace
 
 RunRecord record_to_start_from(const Config& config, const Dataset& dataset) {
@@ -88,7 +70,11 @@ RunRecord record_to_start_from(const Config& config, const Dataset& dataset) {
         R"({}: its task or its labels are not those that {} learned. Import it with `ginex preprocess --like RUN`, or remove "train.init".)",
         config.dataset.string(), run.string());
   }
-  warn_of_other_draw(record, config, dataset);
+  for (const char* key : {"train.standardize", "train.scale_targets"}) {
+    if (is_given(config, key) && record.settings.contains(key) &&
+        record.settings.at(key) != values_behind_losses(config).at(key))
+      warn(fmt::format("{} has no effect, since the scaling of {} is kept.", key, run.string()));
+  }
   for (std::size_t type = 0; FeaturePreparation& preparation : record.preparations) {
     preparation.marks = marks_for(dataset, type++, preparation.marks);
   }

@@ -5,12 +5,15 @@
 #include "base/cgroups.hpp"
 #include "ginex/dataset/describe.hpp"
 #include "ginex/dataset/node_ids.hpp"
+#include "ginex/ingest/id_list.hpp"
+#include "ginex/ingest/pair_list.hpp"
 #include "ginex/partition/renumber.hpp"
 #include "ginex/sample/sampler.hpp"
 #include "ginex/sample/trace.hpp"
 #include "ingest/recipe.hpp"
 #include "model/safetensors.hpp"
 #include "support/damage.hpp"
+#include "support/made_graphs.hpp"
 #include "support/tiny_dataset.hpp"
 #include "targets.hpp"
 
@@ -207,8 +210,35 @@ std::vector<std::string> stored_seeds() {
       seed(Stored::assignment, npy_bytes(">i2", "(8,)", std::string(15, '\0') + '\1'))};
 }
 
+/// What `predict` takes for `--nodes` and `--pairs`.
+void read_list(std::string_view input) {
+  static const Dataset timed =
+      test::write_dataset(work_folder() / "shop", test::shop_graph(1, true));
+  const unsigned choice = take_choice(input);
+  const Dataset& dataset = (choice & 2U) != 0 ? timed : specimen();
+  const fs::path path = put_file("list", input);
+  if ((choice & 1U) == 0) {
+    const IdList list(path, dataset, work_folder());
+    const std::vector<Row> rows = list.rows();
+    expect(rows.size() == list.size(), "a list has as many nodes as it counted");
+    for (const Row row : rows) expect(row < dataset.info().nodes(), "a listed row is a node");
+    expect(list.times().empty() || list.times().size() == rows.size(), "each node has a time");
+    return;
+  }
+  const PairList list(path, dataset, work_folder());
+  expect(list.pairs().size() == list.size(), "a list has as many pairs as it counted");
+  expect(list.times().empty() || list.times().size() == list.size(), "each pair has a time");
+}
+
+std::vector<std::string> list_seeds() {
+  return {"\0n1\nn2\n"s, "\0x,id\n1,n3\n2,n3\n"s, "\1source,target\nn1,n2\n",
+          "\2id,time\n0,5\n1,7.5\n", "\3time;target;source\n4;1;0\n"};
+}
+
 }  // namespace
 
-std::vector<Target> stored_targets() { return {{"stored", read_stored, stored_seeds}}; }
+std::vector<Target> stored_targets() {
+  return {{"stored", read_stored, stored_seeds}, {"lists", read_list, list_seeds}};
+}
 
 }  // namespace ginex::fuzz

@@ -21,7 +21,7 @@ struct Target {
 /// Those for a user's files and settings.
 std::vector<Target> raw_targets();
 
-/// Those for what ginex or the system wrote.
+/// Those for what ginex or the system wrote, and for lists of a stored dataset's nodes.
 std::vector<Target> stored_targets();
 
 std::vector<Target> all_targets();

@@ -206,5 +206,21 @@ TEST_CASE_METHOD(Links, "a list of pairs is read by the names of the ends, with 
              ContainsSubstring("p:2: \"z\" is not a node"));
 }
 
+TEST_CASE_METHOD(Typing,
+                 "held-out pairs are read by the edges' names, or refused if they are no links") {
+  save({{"e", "follower,followee\n0,1\n1,2\n2,3\n3,0\n"}});
+  const std::string flags = "--task link --edges e --valid v";
+  for (const char* header : {"followee,follower", "Followee,Follower", "followee,user"}) {
+    save({{"v", std::string(header) + "\n2,0\n"}});
+    CHECK(run(flags).pairs(Split::valid) == Texts{"0>2"});
+  }
+  save({{"v", "follower,followee,label\n0,2,1\n1,3,1\n"}});
+  CHECK(run(flags).pairs(Split::valid).size() == 2);
+  save({{"v", "follower,followee,label\n0,2,1\n1,3,0\n"}});
+  CHECK_THAT(refusal(flags), ContainsSubstring("--valid-negatives"));
+  save({{"v", "follower,followee\n"}});
+  CHECK_THAT(refusal(flags), ContainsSubstring("names no pair"));
+}
+
 }  // namespace
 }  // namespace ginex::test

@@ -1,3 +1,5 @@
+#include "ginex/dataset/times.hpp"
+
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 
@@ -74,11 +76,13 @@ TEST_CASE_METHOD(Times,
   save({{"e", past + "0;1;4;1;1e9\n0;1;5;1;1e9\n"}});
   const Imported first = run(flags);
   // The median of the past is 20, and the others are 10 and 20 from it.
-  CHECK(stored_edges(first.dataset)[0][0] == TinyEdge{1, 0, 0, 1, 0.5, {std::asinh(-0.5F)}});
-  CHECK(stored_edges(first.dataset)[2][1] == TinyEdge{0, 2, 0, 3, 3, {std::asinh(1.0F)}});
+  CHECK(stored_edges(first.dataset)[0][0] ==
+        TinyEdge{1, 0, 0, 1, 0.5, {static_cast<float>(std::asinh(-0.5))}});
+  CHECK(stored_edges(first.dataset)[2][1] ==
+        TinyEdge{0, 2, 0, 3, 3, {static_cast<float>(std::asinh(1.0))}});
   save({{"e", "src;dst;t;w;x\n0;1;8;1;60\n"}});
   CHECK(stored_edges(run("--edges e --like " + first.folder()).dataset)[0][0].features ==
-        Floats{std::asinh(2.0F)});
+        Floats{static_cast<float>(std::asinh(2.0))});
 }
 
 TEST_CASE_METHOD(Times, "links are split by time without cutting a tie, and all are stored") {
@@ -155,6 +159,49 @@ TEST_CASE_METHOD(Times, "dates are features only if named, and a random split wa
   CHECK(run("--edges e --nodes n --like " + named.folder()).features == named.features);
   CHECK_THAT(run("--edges timed --nodes n --feature-columns born").summary,
              ContainsSubstring("Pass --time-column timestamp"));
+}
+
+TEST_CASE_METHOD(Times,
+                 "times that count from 1970 in two units are refused, as are rounded ones") {
+  save({{"e", "src,dst,at\n0,1,1735792793\n1,2,1735792794\n"},
+        {"milli", "src,dst,at\n0,1,1735792793000\n"},
+        {"l", "id,at,label\n0,1742652444000,0\n1,1742652445000,1\n"},
+        {"counter", "src,dst,at\n0,1,5\n1,2,1735792793\n2,0,1735792793000\n"},
+        {"excel", "src,dst,at\n0,1,1.73579E+12\n"},
+        {"numpy", "src,dst,at\n0,1,1.735792793000000000e+09\n1,2,1.735792794000000000e+09\n"}});
+  CHECK_THAT(refusal("--edges e --time-column at --labels l --label-time-column at"),
+             ContainsSubstring("l:2: the time counts milliseconds") &&
+                 ContainsSubstring("e:2 counts seconds"));
+  const Imported graph = run("--edges e --time-column at");
+  CHECK_THAT(refusal("--edges milli --like " + graph.folder()),
+             ContainsSubstring("--like counts seconds"));
+  CHECK_THROWS_AS(parse_time("1743000000000", *graph.info.time), UsageError);
+  CHECK(parse_time("1743000000", *graph.info.time) == 1743000000);
+  CHECK(run("--edges counter --time-column at").info.time->last == 1735792793000);
+  CHECK_THAT(refusal("--edges excel --time-column at"), ContainsSubstring("may have been rounded"));
+  CHECK(run("--edges numpy --time-column at").edges() == graph.edges());
+}
+
+TEST_CASE_METHOD(Times, "a graph with times warns of a column named like one that it passes over") {
+  const auto summary_with = [&](const std::string& column) {
+    save({{"e", "src,dst,t\n0,1,1\n"},
+          {"n", "id,x," + column + "\n0,1,2025-01-03\n1,2,2025-01-04\n"},
+          {"l", "id,at,label\n0,2,0\n1,3,1\n"}});
+    return run("--edges e --time-column t --nodes n --labels l --label-time-column at").summary;
+  };
+  CHECK_THAT(summary_with("date"),
+             ContainsSubstring("the later ones too. Pass --node-time-column"));
+  CHECK_THAT(summary_with("born"), !ContainsSubstring("is passed over"));
+}
+
+TEST_CASE_METHOD(Times,
+                 "an edge's amount may have its thousands grouped by a space that does not break") {
+  const auto print_with = [&](const std::string& space) {
+    save({{"e", "src;dst;x\n0;1;3" + space + "384,57\n1;2;5,5\n2;0;7\n"}});
+    return run("--edges e --edge-features x").fingerprint();
+  };
+  CHECK(print_with("\u00a0") == print_with(""));
+  CHECK(print_with("\u202f") == print_with(""));
 }
 
 }  // namespace

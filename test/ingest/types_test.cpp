@@ -162,5 +162,14 @@ TEST_CASE_METHOD(Types, "a generated graph with types or times imports as it say
           2 * graph.info.time->last);
 }
 
+TEST_CASE_METHOD(Typing, "a graph file may be in UTF-16, as PowerShell writes it") {
+  const std::string text =
+      R"({"nodes": {"a": {}, "b": {}}, "edges": {"r": {"edges": "e", "source_type": "a", "target_type": "b"}}})";
+  std::string wide = "\xff\xfe";
+  for (const char letter : text) wide += {letter, '\0'};
+  save({{"e", "src,dst\n0,1\n"}, {"narrow", text}, {"wide", wide}});
+  CHECK(run("--graph wide").fingerprint() == run("--graph narrow").fingerprint());
+}
+
 }  // namespace
 }  // namespace ginex::test

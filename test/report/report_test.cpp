@@ -110,6 +110,9 @@ TEST_CASE("the winner has the best mean validation score, and comes first") {
   CHECK(comparison_json(comparison).at("best") == comparison_json(comparison).at("groups").at(1));
   const std::string page = report_html(comparison);
   CHECK_THAT(page, ContainsSubstring("Best: train.lr=2, with a validation accuracy of 0.6500."));
+  CHECK_THAT(page, ContainsSubstring("Its lead is within the spread"));
+  runs[0] = run("1", "0", 0.11, 0.99);
+  CHECK_THAT(report_html(compare(runs)), !ContainsSubstring("Its lead"));
   CHECK(page.find("0.6500 ±") < page.find("0.5000 ±"));
   CHECK(page.find("<h2>Quality") == page.find("<h2>"));
 

@@ -65,6 +65,15 @@ TEST_CASE_METHOD(LargeProject, "a large file is read whole once after a copy, an
 }
 
 TEST_CASE_METHOD(LargeProject,
+                 "deleting a dataset does not have one that shared its files read whole") {
+  result({"preprocess", "data", "--split", "0.5,0.25,0.25", "--out", "next"});
+  fs::remove_all(path() / "data");
+  CHECK(bytes_read_from("next") < kFeatureBytes / 2);
+  const Damage zeroed(path() / "next" / features, zero_second_half);
+  check_refused({"train", "job.json", "dataset=next", "output=other"}, 3, "damaged");
+}
+
+TEST_CASE_METHOD(LargeProject,
                  "a large file that is damaged, in a copy or in place, stops every command") {
   REQUIRE(shell("cp -a data copy").exit_code == 0);
   for (const std::string folder : {"copy", "data"}) {

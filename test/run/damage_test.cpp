@@ -49,6 +49,18 @@ struct DamageProject : Project {
   const Words cached = {"cache.feature_size=10%", "io.strategy=direct", "train.epochs=1"};
 };
 
+TEST_CASE("a run's JSON that is nested very deeply is refused") {
+  const Project project;
+  project.train({"train.epochs=1"});
+  const std::string deep =
+      R"({"seed": )" + std::string(200'000, '[') + std::string(200'000, ']') + "}";
+  for (const char* name : {"run/config.json", "run/summary.json"}) {
+    const Damage nested(project / name, [&](std::string& bytes) { bytes = deep; });
+    project.check_refused({"report", "run", "--out", "runs.csv"}, 3, "nested more than");
+    project.check_refused({"inspect", "run", "--verify"}, 3, "nested more than");
+  }
+}
+
 TEST_CASE_METHOD(DamageProject, "any file of a dataset that is cut short stops training") {
   const std::vector<fs::path> files = files_below(path() / "parts");
   CHECK(files.size() == 14);

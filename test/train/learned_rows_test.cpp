@@ -197,6 +197,32 @@ TEST_CASE("train.init starts from another run's weights, feature preparation and
   }
 }
 
+TEST_CASE(
+    "a model that has trained on what is now held out says so, in its summary and in predict") {
+  const Project project;
+  const auto draw = [&](const std::string& name, const std::string& shares,
+                        const std::string& seed) {
+    project.result({"preprocess", "data", "--split", shares, "--seed", seed, "--out", name});
+  };
+  draw("first", "0.6,0.2,0.2", "0");
+  project.train({"dataset=first", "train.epochs=1"});
+  const auto check = [&](const std::string& name, bool leaks) {
+    const auto warns = [](const nlohmann::json& result) {
+      return result.at("warnings").dump().find("now held out") != std::string::npos;
+    };
+    CHECK(warns(project.train({"dataset=" + name, "train.epochs=1", "train.init=run",
+                               "output=" + name + "-run"})) == leaks);
+    CHECK(warns(project.result({"predict", "run", "--dataset", name, "--nodes", "test", "--out",
+                                name + ".csv"})) == leaks);
+  };
+  draw("reseeded", "0.6,0.2,0.2", "1");
+  check("reseeded", true);
+  draw("less", "0.4,0.3,0.3", "0");
+  check("less", true);
+  draw("more", "0.8,0.1,0.1", "0");
+  check("more", false);
+}
+
 TEST_CASE("train.init refuses a run whose model does not fit") {
   const Project project;
   project.train({"model.embedding=4"});

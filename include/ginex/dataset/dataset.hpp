@@ -191,4 +191,10 @@ class Dataset {
 /// as stored, so a reader checks those that it uses.
 void read_pairs(const ArrayFile& pairs, std::uint64_t first, std::span<Pair> into);
 
+/// The type whose nodes are labelled, or the source of the links.
+inline std::size_t seed_type(const DatasetInfo& info) {
+  if (info.links) return info.relations[info.links->relation].source_type;
+  return info.labels ? info.labels->node_type : 0;
+}
+
 }  // namespace ginex

@@ -28,11 +28,21 @@ struct ExactTime {
 /// a zone it is in UTC. Empty for anything else.
 std::optional<ExactTime> read_time(std::string_view text);
 
+/// Such as 03/04/2025, whose day or month may come first.
+bool is_ambiguous_date(std::string_view text);
+
 /// Why `read_time` refused the text, and the remedy. It follows the text in a sentence.
 std::string_view why_no_time(std::string_view text);
 
-/// A time in a graph's ticks. One that is none, or of another kind than the graph's, is a
-/// UsageError.
+/// "seconds", "milliseconds", "microseconds" or "nanoseconds", if the number counts those from 1970
+/// to a day between 1980 and 2100. Otherwise empty.
+std::string_view epoch_unit(double time);
+
+/// That of a graph's times, if they are numbers and its first and last agree.
+std::string_view epoch_unit(const TimeInfo& info);
+
+/// A time in a graph's ticks. One that is none, or of another kind or `epoch_unit` than the
+/// graph's, is a UsageError.
 Time parse_time(std::string_view text, const TimeInfo& info);
 
 /// As `parse_time` reads it: "12.5", "2025-03-04" or "2025-03-04T10:00:00.25Z".

@@ -32,4 +32,7 @@ std::optional<std::vector<EpochRecord>> read_saved_epochs(const std::filesystem:
 /// All of these, and every file of the latest checkpoint and of the learned rows.
 void verify_run(const std::filesystem::path& run);
 
+/// A run that is training may remove its checkpoint at any moment, for a later one.
+std::optional<Artifact> hold_latest_checkpoint(const std::filesystem::path& run);
+
 }  // namespace ginex

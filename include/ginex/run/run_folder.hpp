@@ -30,7 +30,7 @@ inline constexpr const char* kCheckpointHistoryName = "history.json";
 std::optional<std::filesystem::path> latest_checkpoint_in(const std::filesystem::path& run);
 
 /// The folder of a run, locked for writing. It knows which files are the run's, and leaves alone
-/// all others, staged traces and plans among them.
+/// all others, saved traces and plans among them.
 class RunFolder {
  public:
   /// Throws a UsageError if another process holds the folder, or if a run would overwrite files

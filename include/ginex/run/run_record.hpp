@@ -50,4 +50,8 @@ void check_resumable(const RunRecord& record, const Config& config, const Datase
 /// Throws an InputError unless the dataset's features and edges mean what those of the run did.
 void check_scorable(const RunRecord& record, const Dataset& dataset);
 
+/// For a dataset whose drawn splits may hold out what the run has trained on. Splits that the user
+/// gave are not compared.
+std::optional<std::string> warning_of_other_draw(const RunRecord& record, const Dataset& dataset);
+
 }  // namespace ginex

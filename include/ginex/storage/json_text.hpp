@@ -8,8 +8,11 @@
 
 namespace ginex {
 
-/// Parses a stored file's JSON. Nesting past the limit is an InputError that starts with `name`,
-/// before anything is built. Any other fault throws nlohmann's exceptions.
+/// Nesting past the limit is an InputError that starts with `name`. Copying or printing a value
+/// that deep would overflow the stack.
+void check_nesting(std::string_view text, const std::string& name);
+
+/// Parses a stored file's JSON after that check. Any other fault throws nlohmann's exceptions.
 nlohmann::json parse_stored_json(std::string_view text, const std::string& name);
 
 /// A whole number from 0 to `most`. Anything else, which `get` would cut to fit, throws one of

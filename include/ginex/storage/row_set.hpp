@@ -40,4 +40,10 @@ class RowSet {
   Buffer<std::uint64_t> words_;
 };
 
+/// In ascending order.
+template <class Visit>
+void for_each_member(const RowSet& set, const Visit& visit) {
+  for (Row row = set.next(0); row < set.universe(); row = set.next(row + 1)) visit(row);
+}
+
 }  // namespace ginex

@@ -93,9 +93,6 @@ Metric deciding_metric(std::optional<Metric> asked, const DatasetInfo& info);
 /// Whether the dataset gives a model anything to learn.
 bool has_targets(const DatasetInfo& info);
 
-/// The node type whose outputs the task takes: that of the labels, or of its relation's sources.
-std::size_t seed_type(const DatasetInfo& info);
-
 /// How many examples a split has.
 std::uint64_t examples_in(const DatasetInfo& info, Split split);
 

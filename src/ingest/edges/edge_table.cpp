@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "formats/column_names.hpp"
 #include "formats/spelling.hpp"
@@ -50,7 +52,7 @@ void note_passed_times(const Import& import, const RawTable& table, const Column
     const std::string& name = table.info().columns[column].name;
     import.ledger.passed_times.emplace_back(
         fmt::format("{}: column {}", table.info().name, shown(name)),
-        "--time-column " + flag_value(table, column));
+        "--time-column " + flag_value(table, column), names_time(name));
   }
 }
 
@@ -77,6 +79,45 @@ char decimal_mark_of_edges(const EdgeTable& edges) {
       "{}: {} may be a fraction, or have its thousands grouped. Pass --decimal point or --decimal "
       "comma.",
       info.name, shown(unclear));
+}
+
+/// The table's own names for the ends, in any letter case. In a table of two columns, one name
+/// tells both. Empty if it has no such columns.
+EndColumns ends_called(const RawTable& table, const EndColumns& known) {
+  const std::vector<Column>& columns = table.info().columns;
+  EndColumns ends;
+  for (std::size_t end = 0; end < ends.size(); ++end) {
+    const std::optional<std::size_t> found = table.find(known[end]);
+    if (found && !known[end].empty() && is_one_of(columns[*found].name, {lower_case(known[end])}))
+      ends[end] = columns[*found].name;
+  }
+  if (columns.size() == 2 && ends[0].empty() != ends[1].empty())
+    ends[ends[0].empty() ? 0 : 1] = columns[columns[0].name == ends[0] + ends[1] ? 1 : 0].name;
+  return ends[0].empty() || ends[1].empty() ? EndColumns{} : ends;
+}
+
+/// Many tools list links and negatives in one file, with a label of 1 or 0. All would become links.
+void refuse_marked_negatives(const EdgeTable& pairs) {
+  const TableInfo& info = pairs.table->info();
+  for (std::size_t column = 0; info.has_header && column < info.columns.size(); ++column) {
+    if (!names_label(info.columns[column].name) ||
+        std::ranges::count(pairs.ends.columns, column) > 0 ||
+        std::ranges::count(pairs.features, column) > 0 || column == pairs.weight)
+      continue;
+    std::set<double> values;
+    pairs.table->scan({.columns = {column}}, [&](const TableBatch& batch) {
+      for (std::size_t row = 0; row < batch.rows && values.size() <= 2; ++row) {
+        const double value = batch.columns.front().number(row, '.').value_or(NAN);
+        if (!std::isnan(value)) values.insert(value);
+      }
+    });
+    if (values != std::set<double>{0, 1}) continue;
+    throw InputError(
+        "{}: column {} holds 0 and 1, but all the pairs of one file are links, or all negatives. "
+        "Move "
+        "those with 0 to a file for --valid-negatives or --test-negatives, or remove the column.",
+        info.name, shown(info.columns[column].name));
+  }
 }
 
 }  // namespace
@@ -139,17 +180,21 @@ EdgeTable open_pairs(Import& import, const TableOpener& opener, const EndColumns
     hints.column_names.insert(hints.column_names.end(), known.begin(), known.end());
   const TablePtr table = opener(hints);
   const TableInfo& info = table->info();
-  const bool is_alike = std::ranges::all_of(known, [&](const std::string& name) {
-    return !name.empty() && std::ranges::count(info.columns, name, &Column::name) > 0;
-  });
+  if (first_rows(*table, {0}, 1).cells.front().empty()) {
+    throw InputError(
+        "{}: it names no pair. List a source and a target on each line, or leave it out.",
+        info.name);
+  }
+  const EndColumns ends = ends_called(*table, known);
+  const bool is_alike = !ends[0].empty();
   Import reading(import.ledger,
                  {.source_type = stated.source_type,
                   .target_type = stated.target_type,
                   .time_column = stated.time_column,
                   .weight_column = is_stored ? stated.weight_column : "",
                   .edge_features = is_stored ? stated.edge_features : "",
-                  .source_column = is_alike ? known[0] : "",
-                  .target_column = is_alike ? known[1] : "",
+                  .source_column = ends[0],
+                  .target_column = ends[1],
                   .decimal_mark = stated.decimal_mark},
                  std::nullopt);
   const std::size_t reported = import.report.used_columns.size();
@@ -159,6 +204,7 @@ EdgeTable open_pairs(Import& import, const TableOpener& opener, const EndColumns
     if (is_alike && used.role <= Role::target)
       used.evidence = info.has_header ? Evidence::name : Evidence::position;
   }
+  refuse_marked_negatives(pairs);
   return pairs;
 }
 

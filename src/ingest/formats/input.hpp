@@ -86,7 +86,7 @@ bool is_archive(const Input& input);
 /// start, so it is unpacked into `scratch`, once.
 Bundle archive_members(const Input& archive, const std::filesystem::path& scratch);
 
-// The build chooses who defines these two.
+// Defined in archive_libarchive.cpp, or without libarchive in archive_absent.cpp.
 Input decompressed(const Input& input);
 Bundle archive_files(const Input& archive, const std::filesystem::path& scratch);
 

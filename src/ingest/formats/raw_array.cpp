@@ -9,6 +9,7 @@
 #include "encoding.hpp"
 #include "ginex/base/error.hpp"
 #include "ginex/base/size.hpp"
+#include "ginex/dataset/elements.hpp"
 #include "spelling.hpp"
 
 namespace ginex {
@@ -37,6 +38,12 @@ bool is_text(NpyType type) { return type.kind == 'S' || type.kind == 'U'; }
 
 template <class Target>
 void convert(const Elements& from, Target* into, std::size_t into_stride) {
+  if constexpr (std::is_same_v<Target, float>) {
+    // One at a time, float16 is converted in software, which is ten times as slow.
+    if (from.type.kind == 'f' && from.type.bytes == 2 && !from.type.big_endian &&
+        from.stride == 1 && into_stride == 1)
+      return widen(from.bytes.first(2 * from.count), ElementType::float16, {into, from.count});
+  }
   with_number_type(from.type, [&]<class Stored>(Stored /*tag*/) {
     const std::byte* next = from.bytes.data();
     const std::size_t step = from.stride * sizeof(Stored);

@@ -85,6 +85,8 @@ std::optional<std::size_t> RawTable::find(std::string_view column) const {
 
 std::size_t RawTable::require(std::string_view column, std::string_view flag) const {
   if (const std::optional<std::size_t> found = find(column)) return *found;
+  if (info_.rows == 0U && !info_.has_header)
+    throw InputError("{}: it is empty. Check that it was written whole.", info_.name);
   throw InputError("{}: it has no column {}, which {} names. Its columns are {}.", info_.name,
                    shown(column), flag, column_names());
 }

@@ -1,8 +1,9 @@
 #include "spelling.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+
+#include "ginex/base/number.hpp"
 
 namespace ginex {
 namespace {
@@ -19,18 +20,13 @@ char lower(char letter) {
 
 std::optional<double> parse_plain(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), value);
-  return end == text.end() && fault == std::errc{} ? std::optional(value) : std::nullopt;
+  return parse_exactly<double>(text);
 }
 
 template <class Integer>
 std::optional<Integer> parse_whole(std::string_view text) {
-  Integer value = 0;
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), value);
-  if (fault != std::errc{} || end != text.end()) return std::nullopt;
   if (text.size() > 1 && (text.starts_with('0') || text.starts_with("-0"))) return std::nullopt;
-  return value;
+  return parse_exactly<Integer>(text);
 }
 
 /// Whether a mark stands before each three digits of a whole number, and nowhere else.
@@ -94,6 +90,12 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 }
 
 std::optional<double> parse_number(std::string_view text, char decimal_mark) {
+  // Spreadsheets group thousands with spaces that do not break.
+  for (const std::string_view space : {kNoBreakSpace, std::string_view("\u202f")}) {
+    const std::size_t at = text.size() > 4 ? text.find(space) : std::string_view::npos;
+    if (at == std::string_view::npos || text.size() > kLongestNumber) continue;
+    return parse_number(std::string(text).replace(at, space.size(), " "), decimal_mark);
+  }
   const auto is_foreign = [&](char c) {
     return c == ' ' || c == ',' || (c == '.' && decimal_mark == ',');
   };

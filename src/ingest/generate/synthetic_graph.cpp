@@ -65,7 +65,8 @@ Row SyntheticGraph::popular_among(Row count, Random& random) const {
   return std::min(count - 1, static_cast<Row>(share * count));
 }
 
-// Shares a tile's edges out by uneven weights. What a rank has too few predecessors for moves on.
+// Shares a tile's edges out by uneven weights. A node links only to earlier ones, so
+// edges beyond their number go to the next node.
 std::vector<Row> SyntheticGraph::link_counts(Row first, Row end, Random& random) const {
   const std::uint64_t total = edges_before(end) - edges_before(first);
   std::vector<double> weight_so_far(end - first);

@@ -93,7 +93,8 @@ class GraphFileReader {
     try {
       return GraphJson::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
     } catch (const GraphJson::exception& fault) {
-      const std::string_view message = fault.what();
+      std::string_view message = fault.what();
+      message = message.substr(0, message.find("; last read"));
       throw UsageError("{}: it is not valid JSON:{}. Mend it.", file_,
                        message.substr(message.find(']') + 1));
     }

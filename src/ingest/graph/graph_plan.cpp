@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "formats/encoding.hpp"
 #include "formats/spelling.hpp"
 #include "ginex/base/error.hpp"
 #include "graph/graph_description.hpp"
@@ -58,11 +59,13 @@ GraphDescription described_by_file(const PreprocessOptions& options,
     throw UsageError("{} cannot stand beside --graph, which describes each type and relation.",
                      flag.name);
   }
-  GraphDescription graph =
-      parse_graph_file(read_file(options.graph, kLongestGraphFile), options.graph);
+  std::string text;
+  open_text(text_input(options.graph, read_file(options.graph, kLongestGraphFile)))
+      ->append_to(text, 2 * kLongestGraphFile);
+  GraphDescription graph = parse_graph_file(text, options.graph);
   if (like) take_task_of(*like, graph);
   if (gives_splits(options)) {
-    // They take the place of the file's.
+    // Splits on the command line replace those of the graph file.
     for (auto* parts : {&graph.types, &graph.relations}) {
       for (auto& [name, part] : *parts) {
         PreprocessOptions& stated = part.options;
@@ -291,7 +294,7 @@ void check_task_flags(const PreprocessOptions& options) {
     if (tasks == 0 || (tasks & scope) != 0 || !flag.field.is_given(options)) continue;
     if (!options.link)
       throw UsageError("{} is for link prediction. Pass --task link, or leave it out.", flag.name);
-    // The first keeps a label out of the features.
+    // A link task still takes these. --label-column keeps that column out of the features.
     if (flag.name == "--label-column" || flag.name == "--node-type") continue;
     throw UsageError(
         "{} is for labelled nodes, but the task is link. {}.", flag.name,

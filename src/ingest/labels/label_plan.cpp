@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "distinct_names.hpp"
 #include "formats/spelling.hpp"
@@ -260,6 +261,7 @@ class LabelPlanner {
     } else if (plan_.no_label.negatives) {
       std::erase_if(names, is_negative);
     }
+    if (keeps_earlier_classes()) return;
     if (names.size() < 2) {
       throw InputError(
           "{} has {}, but classification needs two or more. Empty, NaN and negative labels count "
@@ -270,6 +272,27 @@ class LabelPlanner {
     if (names.size() == 2)
       choose_positive(seen.count_of(names[0]) < seen.count_of(names[1]) ? 0 : 1);
     if (column(0).booleans) names = {"False", "True"};
+  }
+
+  /// A model of a dataset's earlier labels still fits new ones that lack a class, or in which
+  /// another class is the rarer.
+  bool keeps_earlier_classes() {
+    const LabelInfo* earlier = import_->replaced_labels;
+    LabelInfo& info = plan_.info;
+    // Numbers say too little of what they stand for: 0 and 1 may be a new task beside 0 to 9.
+    if (earlier == nullptr || earlier->task != TaskKind::classification || info.names.size() < 2 ||
+        !has_words_ || !options_->positive_class.empty())
+      return false;
+    const std::set<std::string_view> known(earlier->names.begin(), earlier->names.end());
+    if (!std::ranges::all_of(info.names, [&](const auto& name) { return known.contains(name); }))
+      return false;
+    if (info.names.size() < earlier->names.size()) {
+      import_->note("the labels have {} of the dataset's {} classes, which all stay",
+                    info.names.size(), earlier->names.size());
+    }
+    info.names = earlier->names;
+    info.positive_class = earlier->positive_class;
+    return true;
   }
 
   void refuse_amounts(const std::vector<std::string>& names) const {

@@ -196,8 +196,7 @@ StoredLabels write_labels(Import& import, const LabelSource& source, const Label
 }
 
 ArrayWriter start_labels(const Import& import, const LabelInfo& info) {
-  return {
-      File::scratch(import.dataset.artifact().staging_folder()), npy_type<float>(), {info.width}};
+  return {File::scratch(import.disk_scratch()), npy_type<float>(), {info.width}};
 }
 
 StoredLabels finish_labels(const LabelInfo& info, RowSet labelled, ArrayWriter values) {

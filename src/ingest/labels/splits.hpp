@@ -25,11 +25,6 @@ void check_splits(Import& import, const StoredLabels* labels, SplitSets& splits)
 
 inline SplitSets empty_splits(Row count) { return {RowSet(count), RowSet(count), RowSet(count)}; }
 
-template <class Visitor>
-void for_each_member(const RowSet& set, const Visitor& visit) {
-  for (Row row = set.next(0); row < set.universe(); row = set.next(row + 1)) visit(row);
-}
-
 /// Whether the column is a mask rather than ids. One of another length is an InputError.
 bool is_mask(const RawTable& table, std::size_t column, std::uint64_t nodes);
 

@@ -8,8 +8,10 @@
 #include "formats/spelling.hpp"
 #include "ginex/base/error.hpp"
 #include "ginex/base/log.hpp"
+#include "ginex/base/size.hpp"
 #include "ginex/dataset/node_ids.hpp"
 #include "ginex/dataset/times.hpp"
+#include "roles/roles.hpp"
 
 namespace ginex {
 namespace {
@@ -66,6 +68,14 @@ std::vector<std::optional<Row>> rows_of_listed(const NodeIds& known,
                    culprit, type.empty() ? "" : "type " + type + " in ");
 }
 
+/// Whether its first cell counts from 1970, or is a date in an order that cannot be read.
+bool starts_with_time(const RawTable& table, std::size_t column) {
+  return std::ranges::any_of(
+      first_rows(table, {column}, 1).cells.front(), [](const std::string& cell) {
+        return is_ambiguous_date(cell) || !epoch_unit(parse_number(cell, '.').value_or(0)).empty();
+      });
+}
+
 }  // namespace
 
 TablePtr open_list(const std::string& path, const Dataset& dataset,
@@ -101,7 +111,8 @@ void note_reading(const RawTable& table, const Dataset& dataset,
   if (!dataset.info().time || list_time_column(table, dataset)) return;
   for (std::size_t column = 0; column < info.columns.size(); ++column) {
     if (std::ranges::count(used, column) > 0) continue;
-    if (info.has_header && !may_hold_times(table, column)) continue;
+    if (info.has_header && !may_hold_times(table, column) && !starts_with_time(table, column))
+      continue;
     warn(fmt::format(
         "{}: column {} may hold times, but is passed over. To score each row as of its own time, "
         "call that column {} in a header.",
@@ -138,6 +149,10 @@ void for_each_listed_row(const RawTable& table, std::size_t column, const Datase
     }
   });
   look_up();
+  for (const auto& [file, what, count, first] : table.passed_over()) {
+    note_once(fmt::format("{}: skipped {} {}{}{}.", file, format_count(count), what,
+                          first.empty() ? "" : "; the first is ", first));
+  }
 }
 
 std::vector<Time> listed_times(const RawTable& table, const Dataset& dataset) {

@@ -40,7 +40,7 @@ struct OddIds {
 
   void add(const TableBatch& batch, std::size_t column, std::size_t row, std::string_view id,
            bool has_nulls) {
-    if (id.find_first_not_of("-0123456789") == std::string_view::npos) {
+    if (id.find_first_not_of("-0123456789") == std::string_view::npos && has_digit(id)) {
       ++integers;
       return;
     }

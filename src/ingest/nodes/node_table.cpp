@@ -127,7 +127,7 @@ void NodeTable::account(Import& import) const {
     if (roles_.first(Role::time) || roles_.first(Role::label_time) || reason == "ignored") continue;
     import.ledger.passed_times.emplace_back(
         fmt::format("{}: column {}", info().name, shown(name)),
-        has_labels ? "--label-time-column" : "--node-time-column");
+        has_labels ? "--label-time-column" : "--node-time-column", names_time(name));
   }
   if (unknown_.count == 0) return;
   import.report.skipped_rows.push_back(

@@ -28,7 +28,7 @@ void TypeImport::refuse_idle_flags() const {
   if (import().like) return;
   const bool has_lists =
       !(options.feature_columns + options.ignore_columns + options.categorical).empty();
-  // With types, these two may be meant for another one.
+  // With types, --dtype and --missing may be meant for another type.
   const bool has_settings =
       plan_->name.empty() && (options.dtype || (options.missing && options.edge_features.empty()));
   if (!has_features &&

@@ -189,6 +189,8 @@ class Relabeller {
           "--time-column.",
           options_.source);
     }
+    if (info_->labels && info_->labels->node_type == import.type)
+      import.replaced_labels = &*info_->labels;
     const TypePlan plan{import.recipe.name, &import, with_named_files(import, {.stored = &from_})};
     TypeImport type(plan);
     type.add_mentioned({}, std::nullopt);
@@ -209,7 +211,8 @@ class Relabeller {
     replace_task(recipe_at("node_types", plan.name), import, keeps_labels);
   }
 
-  /// New labels may name their ids and their times as the first import's tables did.
+  /// New labels may name their ids, their times and their own column as the first import's tables
+  /// did.
   void take_known_columns(Import& import) const {
     if (options_.labels.empty()) return;
     PreprocessOptions& options = import.options;
@@ -223,6 +226,10 @@ class Relabeller {
              labels->find(name);
     };
     if (options.label_time_column.empty() && has(time)) options.label_time_column = time;
+    const auto columns =
+        from_.recipe_of(import.type).value("/roles/label"_json_pointer, std::vector<std::string>());
+    if (options.label_columns.empty() && std::ranges::all_of(columns, has))
+      options.label_columns = fmt::format("{}", fmt::join(columns, ","));
     const auto id = std::ranges::find_if(ids, has);
     if (id != ids.end() && (options.id_column + options.label_id_column).empty())
       options.id_column = *id;

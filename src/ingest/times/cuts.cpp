@@ -40,7 +40,7 @@ CutFinder::CutFinder(const Import& import, bool keeps_repeats)
 
 Cuts CutFinder::finish(const Shares& shares) {
   using Key = ExternalSort::Key;
-  const File sorted = File::scratch(import_->dataset.artifact().staging_folder());
+  const File sorted = File::scratch(import_->disk_scratch());
   std::uint64_t count = 0;
   sort_.finish([&](std::span<const Key> keys) {
     sorted.write(count * sizeof(Key), std::as_bytes(keys));
@@ -53,8 +53,8 @@ Cuts CutFinder::finish(const Shares& shares) {
   };
   const auto places = std::views::iota(std::uint64_t{0}, count);
   std::uint64_t start = 0;
-  // A split ends at the nearer edge of the tie that its share ends in, but is never left empty by
-  // that.
+  // Equal times stay in one split. The cut moves to the nearer end of their run, unless that would
+  // leave the split empty.
   const auto end_split = [&](double share_so_far, bool is_due) {
     const auto wanted =
         static_cast<std::uint64_t>(std::round(share_so_far * static_cast<double>(count)));
@@ -97,12 +97,20 @@ std::string describe_draw(const Import& import, const Shares& shares) {
 
 void warn_of_passed_times(Import& import) {
   const ImportLedger& ledger = import.ledger;
-  if (ledger.drawn_split.empty() || ledger.passed_times.empty()) return;
-  const auto& [place, flag] = ledger.passed_times.front();
-  import.warn(
-      "{} holds times, but the split is drawn at random. The model will see the future, so its "
-      "scores will be too good. Pass {}.",
-      place, flag);
+  for (const auto& [place, flag, is_named_so] : ledger.passed_times) {
+    if (!ledger.drawn_split.empty()) {
+      return import.warn(
+          "{} holds times, but the split is drawn at random. The model will see the future, so its "
+          "scores will be too good. Pass {}.",
+          place, flag);
+    }
+    if (import.dataset.schema().time && is_named_so) {
+      import.warn(
+          "{} holds times, but is passed over. The model will see all its rows at any time, the "
+          "later ones too. Pass {}.",
+          place, flag);
+    }
+  }
 }
 
 Time SplitOrder::cut(Import& import, const TimeInfo& info) const {

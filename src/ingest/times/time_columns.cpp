@@ -14,7 +14,15 @@ ExactTime exact_time_in(const TableBatch& batch, const Cells& cells, std::size_t
   if (cells.form == Cells::Form::integers) return {.whole = cells.integers[row]};
   std::string spare;
   const std::string_view text = cells.text(row, spare);
-  if (const std::optional<ExactTime> time = read_time(text)) return *time;
+  if (const std::optional<ExactTime> time = read_time(text)) {
+    // An id is empty if it has lost digits, as in Excel's 1.73579E+12.
+    const bool is_long =
+        cells.form == Cells::Form::text && !time->is_date && time->whole >= 1'000'000;
+    if (!is_long || time->fraction != 0 || !cells.id(row, spare).empty()) return *time;
+    throw InputError(
+        "{}: the time {} may have been rounded. Export the times with all their digits.",
+        batch.place(row), shown(text));
+  }
   if (spells_missing_number(text) || text == "NaT") {
     throw InputError("{}: a time is missing. Fill it in, or remove the row.", batch.place(row));
   }
@@ -31,11 +39,38 @@ ExactTime exact_time_in(const TableBatch& batch, const Cells& cells, std::size_t
       dates ? "dates" : "numbers");
 }
 
+/// Numbers that all count from 1970, but in two units, would put one part after all of the other.
+class EpochUnits {
+ public:
+  void add_first_graph(const TimeInfo& info) {
+    if (!epoch_unit(info).empty()) found_.emplace_back(epoch_unit(info), "the graph of --like");
+  }
+
+  void add(double time, const TableBatch& batch, std::size_t row) {
+    const std::string_view unit = epoch_unit(time);
+    has_others_ = has_others_ || (unit.empty() && time > 0);
+    if (!unit.empty() && (found_.empty() || (found_.size() == 1 && found_[0].first != unit)))
+      found_.emplace_back(unit, batch.place(row));
+  }
+
+  void check() const {
+    if (has_others_ || found_.size() < 2) return;
+    throw InputError(
+        "{}: the time counts {} since 1970, but {} counts {}. Write all times in one unit.",
+        found_[1].second, found_[1].first, found_[0].second, found_[0].first);
+  }
+
+ private:
+  std::vector<std::pair<std::string_view, std::string>> found_;  ///< A unit, and its first place.
+  bool has_others_ = false;
+};
+
 /// What a pass over columns of times has shown.
 struct TimesSeen {
   std::optional<bool> dates;
   std::uint32_t decimals = 0;
   double largest = 0;
+  EpochUnits units;
 
   /// Dates all have the same decimals, so it stops at the first.
   void add(const TimeColumn& source) {
@@ -54,6 +89,7 @@ struct TimesSeen {
           if (time.is_date) throw FoundDate();
           decimals = std::max(decimals, time.decimals());
           largest = std::max(largest, std::abs(time.value()));
+          units.add(time.value(), batch, row);
         }
         progress.advance(batch.rows);
       });
@@ -70,8 +106,10 @@ TimeInfo measure_times(Import& import, const std::vector<TimeColumn>& columns) {
   if (import.like && import.like->graph && import.like->graph->time) {
     seen = {.dates = import.like->graph->time->dates,
             .decimals = import.like->graph->time->decimals};
+    seen.units.add_first_graph(*import.like->graph->time);
   }
   for (const TimeColumn& column : columns) seen.add(column);
+  seen.units.check();
   const TableInfo& first = columns.front().table->info();
   TimeInfo info{.dates = seen.dates.value_or(false),
                 .decimals = seen.dates == true ? kDecimalsOfDates : seen.decimals,

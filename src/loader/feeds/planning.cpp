@@ -28,9 +28,7 @@ std::string first_state(CachePolicyKind policy, Slot capacity, const RowSet* ski
   Checksum checksum;
   checksum.add(fmt::format("{} {}", name_of(policy), capacity));
   if (skipped != nullptr) {
-    for (Row row = skipped->next(0); row < skipped->universe(); row = skipped->next(row + 1)) {
-      checksum.add(std::as_bytes(std::span(&row, 1)));
-    }
+    for_each_member(*skipped, [&](Row row) { checksum.add(std::as_bytes(std::span(&row, 1))); });
   }
   return format_checksum(checksum.value());
 }
@@ -125,8 +123,7 @@ PlannedBatches Planning::plan_front(std::span<const TracedBatch> batches, Keep k
   PlannedBatches planned{.batches = {batches.begin(), batches.end()}};
   if (is_saved || artifact) planned.folder = folder_of(state_);
   if (is_saved) {
-    note_once(
-        fmt::format("Taking over the plans staged in {}.", request_.options.scratch.string()));
+    note_once(fmt::format("Taking over the plans saved in {}.", request_.options.scratch.string()));
     const Artifact saved = Artifact::open(planned.folder, "plan");
     saved.verify();
     planned.plan = std::make_shared<Plan>(saved);

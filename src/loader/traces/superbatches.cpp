@@ -96,7 +96,7 @@ void Superbatches::add_saved(const fs::path& folder, bool verified) {
 std::shared_ptr<const Trace> Superbatches::open(SavedTrace& saved) {
   if (!saved.verified) {
     note_once(
-        fmt::format("Taking over the traces staged in {}.", request_.options.scratch.string()));
+        fmt::format("Taking over the traces saved in {}.", request_.options.scratch.string()));
     saved.artifact.verify();
     saved.verified = true;
   }

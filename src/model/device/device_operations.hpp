@@ -39,7 +39,7 @@ struct DeviceStep {
   Purpose purpose;
   InputRows input;
 
-  // For a relational network, in place of that.
+  // A relational network has these two in place of `input`.
   const Tape* host = nullptr;
   const RelationalBatch* relational = nullptr;
 };

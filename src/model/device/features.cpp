@@ -57,7 +57,7 @@ Row DeviceFeatures::capacity(Row nodes, const std::optional<CacheSize>& size) co
   const Bytes free = uploader_.driver().free_memory();
   const Bytes row_bytes = format_.row_bytes();
   if (!size) {
-    // In coarse steps, so that staged plans still match when a little more or less is free.
+    // In coarse steps, so that saved plans still match when a little more or less is free.
     const Bytes share = round_down(free / options_.device.ranks / 3 * 2, 256 * kMiB);
     return static_cast<Row>(std::min<Bytes>(nodes, share / row_bytes));
   }
@@ -105,8 +105,7 @@ void DeviceFeatures::fill_tier(Batch& batch) {
   fill(*fixed, batch.costs);
   if (table_->device_row_count() == table_->rows()) return;
   RowSet rows(table_->rows());
-  for (Row row = fixed->next(0); row < rows.universe(); row = fixed->next(row + 1))
-    rows.insert(row);
+  for_each_member(*fixed, [&](Row row) { rows.insert(row); });
   tier_rows_.emplace(std::move(rows));
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "cpu/uses.hpp"
+#include "hop.hpp"
 #include "summation.hpp"
 
 namespace ginex::model {
@@ -96,11 +97,10 @@ at::Tensor sum_held_rows(const Network& network, const Graph& graph, const Batch
     own_sources.push_back(halves * index);
   });
 
-  constexpr std::int64_t kSum = 0;
   const at::Tensor rows = values.view({-1, width});
   folded[0].add_(std::get<0>(at::embedding_bag(rows, uploader.send(sources), uploader.send(starts),
-                                               /*scale_grad_by_freq=*/false, kSum, /*sparse=*/false,
-                                               uploader.send(weights))));
+                                               /*scale_grad_by_freq=*/false, kBagSum,
+                                               /*sparse=*/false, uploader.send(weights))));
   if (folded.size(0) > 1 && !own_targets.empty()) {
     folded[1].index_copy_(0, uploader.send(own_targets),
                           rows.index_select(0, uploader.send(own_sources)));

@@ -59,13 +59,12 @@ at::Tensor Hop::own(const at::Tensor& rows) const {
 
 at::Tensor Hop::sum_drawn(const at::Tensor& rows, const at::Tensor& weights) const {
   if (drawn_.numel() == 0) return rows.new_zeros({target_count_, rows.size(1)});
-  constexpr std::int64_t kSum = 0;
   const at::Tensor of_drawn =
       weights.defined() ? weights.slice(0, target_count_).contiguous() : weights;
   // Before 2025, `at::embedding_bag` fails where the weights need a gradient and the rows do not.
   return std::get<0>(
       at::_embedding_bag(rows.contiguous(), drawn_, offsets_.slice(0, 0, target_count_),
-                         /*scale_grad_by_freq=*/false, kSum, /*sparse=*/false, of_drawn));
+                         /*scale_grad_by_freq=*/false, kBagSum, /*sparse=*/false, of_drawn));
 }
 
 std::uint32_t Hop::drawn(std::size_t target) const {

@@ -6,6 +6,9 @@
 
 namespace ginex::model {
 
+/// The mode in which `embedding_bag` adds its rows up.
+inline constexpr std::int64_t kBagSum = 0;
+
 /// One layer's edges on a device. Its entries are each target's own row, in the targets' order, and
 /// then the drawn edges by target. No size here depends on what only the device knows, so nothing
 /// waits for it.

@@ -9,6 +9,7 @@
 
 #include "cpu/feature_fold.hpp"
 #include "device/device_operations.hpp"
+#include "hop.hpp"
 
 namespace ginex::model {
 namespace {
@@ -22,9 +23,8 @@ struct DeviceBlock {
   at::Tensor sum(const at::Tensor& rows, const at::Tensor& weights) const {
     const std::int64_t targets = offsets.numel() - 1;
     if (sources.numel() == 0) return rows.new_zeros({targets, rows.size(1)});
-    constexpr std::int64_t kSum = 0;
     return std::get<0>(at::embedding_bag(rows, sources, offsets.slice(0, 0, targets),
-                                         /*scale_grad_by_freq=*/false, kSum, /*sparse=*/false,
+                                         /*scale_grad_by_freq=*/false, kBagSum, /*sparse=*/false,
                                          weights));
   }
 

@@ -149,8 +149,7 @@ Seeds HeldOutPairs::seeds() const {
       nodes.insert_range(segment.first, segment.end);
   }
   all.nodes.reserve(nodes.count());
-  for (Row node = nodes.next(0); node < nodes.universe(); node = nodes.next(node + 1))
-    all.nodes.push_back(node);
+  for_each_member(nodes, [&](Row node) { all.nodes.push_back(node); });
   return all;
 }
 

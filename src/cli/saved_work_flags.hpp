@@ -12,7 +12,7 @@
 namespace ginex {
 
 /// The flags of the commands that do part of a run ahead of time: a config, and `--epochs`.
-class StagingFlags {
+class SavedWorkFlags {
  public:
   void declare(Flags& flags) {
     config_.declare(flags);
