@@ -113,8 +113,8 @@ void declare(const Section& keys, Config::Sampling& sampling) {
   keys.add("time_window", sampling.time_window, "null", or_null(duration()),
            "Hides the edges that are older than this.");
   keys.add("batch_size", sampling.batch_size, kAuto, or_auto(whole_number(1, kBillion)),
-           "Seeds in a batch, or a link task's target edges. `auto` is an eighth of a rank's, but "
-           "from 256 to 1,000.");
+           "Seeds in a batch, or a link task's target edges. `auto` makes about eight batches of "
+           "an epoch, each of 256 to 1,000.");
   keys.with(Bearing::other)
       .add("superbatch_size", sampling.superbatch_size, kAuto, or_auto(whole_number(1, kMillion)),
            "Batches that are sampled and planned together.");

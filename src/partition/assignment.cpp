@@ -48,7 +48,8 @@ void fill_empty_parts(unsigned parts, Assignment& assignment) {
 
 PartitionMethod default_method(const DatasetInfo& info) {
   constexpr EdgeOffset kMostEdgesForMetis = 10'000'000;
-  return info.edges() <= kMostEdgesForMetis ? PartitionMethod::metis : PartitionMethod::stream;
+  return has_metis() && info.edges() <= kMostEdgesForMetis ? PartitionMethod::metis
+                                                           : PartitionMethod::stream;
 }
 
 MemoryNeed assignment_need(const DatasetInfo& info, PartitionMethod method) {

@@ -8,6 +8,7 @@
 
 namespace ginex {
 
+bool has_metis();
 Bytes metis_memory(const DatasetInfo& info);
 Assignment assign_with_metis(const Graph& graph, const AssignmentOptions& options);
 

@@ -107,6 +107,8 @@ class DiscardedOutput {
 
 }  // namespace
 
+bool has_metis() { return true; }
+
 Bytes metis_memory(const DatasetInfo& info) {
   if (std::max<std::uint64_t>(symmetric_edges(info), kConstraints * info.nodes()) >=
       kLargestIndex) {

@@ -12,6 +12,8 @@ namespace {
 
 }  // namespace
 
+bool has_metis() { return false; }
+
 Bytes metis_memory(const DatasetInfo& /*info*/) { throw_absent(); }
 
 Assignment assign_with_metis(const Graph& /*graph*/, const AssignmentOptions& /*options*/) {

@@ -90,7 +90,7 @@ TEST_CASE("a bad setting is refused with its cause or its remedy") {
       {"cache.feature_size=0.1", "10%"},
       {"cache.policy=fifo", R"("belady", "vip")"},
       {"sampling.fanouts=10,10", "[15, 10]"},
-      {"sampling.fanouts=[10,0]", "from 1, or -1"},
+      {"sampling.fanouts=[10,0]", "-1 or at least 1"},
 
       {"model.heads=2", R"(belongs to the model "gat")"},
       {"model.residual=true", R"(belongs to the model "gat")"},

@@ -99,7 +99,8 @@ TEST_CASE_METHOD(Relabelling,
   save({{"l", "account,note,kind\na,x,u\nb,y,v\nc,z,w\n"},
         {"fewer", "account,note,kind\na,x,w\nb,y,v\nc,z,v\n"},
         {"other", "account,note,kind\na,x,p\nb,y,v\nc,z,v\n"}});
-  const Imported old = run("--edges e --labels l --label-column kind --split 1,0,0");
+  const Imported old =
+      run("--edges e --labels l --id-column account --label-column kind --split 1,0,0");
   const Imported fewer = run(old.folder() + " --labels fewer");
   CHECK(fewer.info.labels->names == Texts{"u", "v", "w"});
   CHECK(fewer.labels == Floats{2, 1, 1, kUnlabelled});

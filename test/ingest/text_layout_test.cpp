@@ -214,15 +214,15 @@ TEST_CASE_METHOD(TextLayouts,
                              .nodes = {file("n", "id;x\n0;" + cell + "\n1;" + cell + "\n")},
                              .decimal_mark = mark};
   };
-  for (const std::string cell :
-       {"-1234.5", "-1234,5", "-1,234.5", "-1.234,5", "-1 234,5", "-1,2345e3"}) {
+  for (const std::string cell : {"-1234.5", "-1234,5", "-1,234.5", "-1.234,5", "-1 234,5",
+                                 "-1\u00a0234,5", "-1\u202f234.5", "-1,2345e3"}) {
     CAPTURE(cell);
     CHECK(import(options(cell)).features == Floats(2, -1234.5));
   }
   CHECK_THAT(failure(options("1,250")), ContainsSubstring("--decimal point"));
   CHECK(import(options("1,250", '.')).features == Floats(2, 1250));
   CHECK(import(options("1,250", ',')).features == Floats(2, 1.25));
-  for (const std::string cell : {"\u22121.5", "1'234", "1\u00a0234", "1\u202f234,5"}) {
+  for (const std::string cell : {"\u22121.5", "1'234"}) {
     CHECK_THAT(failure(options(cell)),
                ContainsSubstring("n:2: \"" + cell + "\" is not a plain number"));
   }

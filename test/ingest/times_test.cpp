@@ -170,8 +170,8 @@ TEST_CASE_METHOD(Times,
         {"excel", "src,dst,at\n0,1,1.73579E+12\n"},
         {"numpy", "src,dst,at\n0,1,1.735792793000000000e+09\n1,2,1.735792794000000000e+09\n"}});
   CHECK_THAT(refusal("--edges e --time-column at --labels l --label-time-column at"),
-             ContainsSubstring("l:2: the time counts milliseconds") &&
-                 ContainsSubstring("e:2 counts seconds"));
+             ContainsSubstring("e:2: the time counts seconds") &&
+                 ContainsSubstring("l:2 counts milliseconds"));
   const Imported graph = run("--edges e --time-column at");
   CHECK_THAT(refusal("--edges milli --like " + graph.folder()),
              ContainsSubstring("--like counts seconds"));
@@ -202,6 +202,25 @@ TEST_CASE_METHOD(Times,
   };
   CHECK(print_with("\u00a0") == print_with(""));
   CHECK(print_with("\u202f") == print_with(""));
+}
+
+TEST_CASE_METHOD(Times, "an edge's value whose mark is unclear is refused, however late it comes") {
+  const int whole_rows = GENERATE(1, 5000);
+  const auto save_with = [&](const std::string& last) {
+    std::string text = "src;dst;x\n";
+    for (int row = 0; row < whole_rows; ++row) text += "0;1;7\n";
+    save({{"e", text + "1;2;" + last + "\n"}});
+  };
+  save_with("1.25");
+  const std::string fraction = run("--edges e --edge-features x").fingerprint();
+  for (const std::string cell : {"1.250", "1,250"}) {
+    save_with(cell);
+    for (const std::string flag : {"--edge-features x", "--weight-column x"}) {
+      CHECK_THAT(refusal("--edges e " + flag),
+                 ContainsSubstring(fmt::format("e:{}: \"{}\" may be", whole_rows + 2, cell)));
+    }
+  }
+  CHECK(run("--edges e --edge-features x --decimal comma").fingerprint() == fraction);
 }
 
 }  // namespace

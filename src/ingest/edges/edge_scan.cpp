@@ -173,18 +173,18 @@ class EdgeTableScan {
 
   float weight_in(const TableBatch& batch, std::size_t row) {
     const Cells& cells = batch.columns[weight_at_];
-    const auto weight = static_cast<float>(cells.number(row, edges_->decimal_mark).value_or(NAN));
+    const auto weight = static_cast<float>(edges_->number(batch, cells, row).value_or(NAN));
     if (weight >= 0 && std::isfinite(weight)) return std::abs(weight);
     throw InputError(
-        "{}: the weight {} is {}. A weight is an edge's odds of being drawn: mend it, or pass the "
-        "column to --edge-features.",
+        "{}: the weight {} is {}. A weight is an edge's odds of being drawn: mend it, check "
+        "--decimal, or pass the column to --edge-features.",
         batch.place(row), shown(cells.text(row, spare_)),
         weight < 0 ? "negative" : "not a finite number");
   }
 
   double value_in(const TableBatch& batch, std::size_t at, std::size_t row) {
     const Cells& cells = batch.columns[at];
-    std::optional<double> value = cells.number(row, edges_->decimal_mark);
+    std::optional<double> value = edges_->number(batch, cells, row);
     if (!value) value = days_since_1970(cells.text(row, spare_));
     if (value && std::isfinite(*value)) return *value;
     const bool is_missing = value && std::isnan(*value);

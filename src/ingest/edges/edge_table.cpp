@@ -56,29 +56,27 @@ void note_passed_times(const Import& import, const RawTable& table, const Column
   }
 }
 
+/// Such as "1,250". A point groups thousands only among semicolons.
+bool hangs_on_mark(std::string_view cell, char delimiter) {
+  if (cell.find_first_of(delimiter == ';' ? ",." : ",") == std::string_view::npos) return false;
+  const std::optional<double> point = parse_number(cell, '.');
+  const std::optional<double> comma = parse_number(cell, ',');
+  return point && comma && point != comma;
+}
+
 /// As the first rows show it. A later number with the other mark is then refused as no number.
-char decimal_mark_of_edges(const EdgeTable& edges) {
+std::optional<char> decimal_mark_of_edges(const EdgeTable& edges) {
   constexpr std::size_t kRowsRead = 4096;
   std::vector<std::size_t> columns = edges.features;
   if (edges.weight) columns.push_back(*edges.weight);
-  const TableInfo& info = edges.table->info();
-  if (columns.empty() || info.delimiter == 0) return '.';
-  std::string unclear;
+  if (columns.empty() || edges.table->info().delimiter == 0) return '.';
   for (const std::vector<std::string>& cells : first_rows(*edges.table, columns, kRowsRead).cells) {
     for (const std::string& cell : cells) {
-      const std::optional<double> point = parse_number(cell, '.');
-      const std::optional<double> comma = parse_number(cell, ',');
-      if (point.has_value() != comma.has_value()) return point ? '.' : ',';
-      if (point != comma && has_digit(cell) &&
-          (info.delimiter == ';' || cell.find(',') != std::string::npos))
-        unclear = cell;
+      const bool takes_point = parse_number(cell, '.').has_value();
+      if (takes_point != parse_number(cell, ',').has_value()) return takes_point ? '.' : ',';
     }
   }
-  if (unclear.empty()) return '.';
-  throw InputError(
-      "{}: {} may be a fraction, or have its thousands grouped. Pass --decimal point or --decimal "
-      "comma.",
-      info.name, shown(unclear));
+  return std::nullopt;
 }
 
 /// The table's own names for the ends, in any letter case. In a table of two columns, one name
@@ -121,6 +119,18 @@ void refuse_marked_negatives(const EdgeTable& pairs) {
 }
 
 }  // namespace
+
+std::optional<double> EdgeTable::number(const TableBatch& batch, const Cells& cells,
+                                        std::size_t row) const {
+  if (!decimal_mark && cells.form == Cells::Form::text &&
+      hangs_on_mark(cells.texts[row], table->info().delimiter)) {
+    throw InputError(
+        "{}: {} may be a fraction, or have its thousands grouped. Pass --decimal point or "
+        "--decimal comma.",
+        batch.place(row), shown(cells.texts[row]));
+  }
+  return cells.number(row, decimal_mark.value_or('.'));
+}
 
 bool may_hold_times(const RawTable& table, std::size_t column) {
   return names_time(table.info().columns[column].name) ||
@@ -168,7 +178,7 @@ EdgeTable open_edges(Import& import, const RawGraph& graph, EndNodes nodes) {
     throw UsageError("--edge-features names {} columns, but the limit is {}. Name fewer.",
                      edges.features.size(), kMostEdgeFeatures);
   }
-  edges.decimal_mark = options.decimal_mark ? *options.decimal_mark : decimal_mark_of_edges(edges);
+  edges.decimal_mark = options.decimal_mark ? options.decimal_mark : decimal_mark_of_edges(edges);
   return edges;
 }
 

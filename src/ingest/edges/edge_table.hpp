@@ -16,7 +16,10 @@ struct EdgeTable {
   std::optional<std::size_t> weight;
   std::optional<std::size_t> split;
   std::vector<std::size_t> features;
-  char decimal_mark = '.';
+  std::optional<char> decimal_mark;  ///< Empty if neither a flag nor the first rows show it.
+
+  /// A weight or a feature. One whose value hangs on a mark that is not known is an InputError.
+  std::optional<double> number(const TableBatch& batch, const Cells& cells, std::size_t row) const;
 };
 
 /// The nodes of the source's type and of the target's. Null where only the edges tell them.
