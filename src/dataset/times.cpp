@@ -214,7 +214,8 @@ std::string_view epoch_unit(double time) {
 
 std::string_view epoch_unit(const TimeInfo& info) {
   const auto unit_of = [&](Time ticks) {
-    return epoch_unit(static_cast<double>(ticks / kPowersOfTen[info.decimals]));
+    return epoch_unit(static_cast<double>(ticks) /
+                      static_cast<double>(kPowersOfTen[info.decimals]));
   };
   return !info.dates && unit_of(info.first) == unit_of(info.last) ? unit_of(info.last) : "";
 }

@@ -78,8 +78,9 @@ struct Import {
   /// lacks the column that it names.
   bool may_lack(const std::string& flag) const { return like && !given.contains(flag); }
 
+  /// For an option that is set. One that was not typed comes from an earlier import.
   Evidence evidence_of(const std::string& flag) const {
-    return may_lack(flag) ? Evidence::recipe : Evidence::flag;
+    return given.contains(flag) ? Evidence::flag : Evidence::recipe;
   }
 
   /// Reports what the table's reader decided, and sets its memory aside. Call it before a scan.

@@ -102,6 +102,7 @@ TEST_CASE_METHOD(Relabelling,
   const Imported old =
       run("--edges e --labels l --id-column account --label-column kind --split 1,0,0");
   const Imported fewer = run(old.folder() + " --labels fewer");
+  CHECK_THAT(fewer.summary, ContainsSubstring("column \"kind\" (by recipe)"));
   CHECK(fewer.info.labels->names == Texts{"u", "v", "w"});
   CHECK(fewer.labels == Floats{2, 1, 1, kUnlabelled});
   CHECK(run(old.folder() + " --labels other").info.labels->names == Texts{"p", "v"});

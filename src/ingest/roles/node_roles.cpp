@@ -23,26 +23,28 @@ bool has_columns(const RawTable& table, const std::string& list) {
 }
 
 /// Gives the role to columns that the user has named. One that has another role is a UsageError.
-void take_typed(NodeTable& table, const Columns& columns, Role role, std::string_view flag) {
+void take_typed(NodeTable& table, const Columns& columns, Role role, std::string_view flag,
+                Evidence evidence = Evidence::flag) {
   for (const std::size_t column : columns) {
     const Role held = table.roles().role_of(column).value_or(role);
     if (held != role) {
       throw UsageError("{} is the {} column, so {} cannot name it too. Change one of the flags.",
                        place_of(table, column), name_of(held), flag);
     }
-    table.roles().assign(column, role, Evidence::flag);
+    table.roles().assign(column, role, evidence);
   }
 }
 
 /// Gives the role to the columns that a flag lists, in the first of the tables that has them.
 void take_flagged(const Import& import, const std::vector<NodeTable*>& tables, Role role,
                   const std::string& list, const char* flag) {
-  if (!import.given.contains(flag)) return;
+  if (list.empty() || import.may_lack(flag)) return;
   if (tables.empty()) throw UsageError("{} needs a table. Pass --nodes or --labels.", flag);
   const auto found = std::ranges::find_if(
       tables, [&](const NodeTable* table) { return has_columns(table->table(), list); });
   NodeTable& table = found == tables.end() ? *tables.front() : **found;
-  take_typed(table, listed_columns(table.table(), list, flag), role, flag);
+  take_typed(table, listed_columns(table.table(), list, flag), role, flag,
+             import.evidence_of(flag));
 }
 
 /// Gives the role to the columns that had it in the graph of `--like`, if a table has them. Their
