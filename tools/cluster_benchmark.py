@@ -67,6 +67,11 @@ def second_namespace(rate: str) -> Iterator[list[str]]:
                 f"tc qdisc add dev {LINK} root tbf rate {rate} burst 512kb latency 20ms",
             ):
                 subprocess.run(prefix + line.split(), check=True)
+        # The kernel takes up to a second to call a link running, and until then MPI passes it over.
+        for prefix in ([], there):
+            show = [*prefix, "ip", "-json", "link", "show", LINK]
+            while json.loads(subprocess.check_output(show))[0]["operstate"] != "UP":
+                time.sleep(0.1)
         yield there
 
 
