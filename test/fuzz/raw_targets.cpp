@@ -9,6 +9,7 @@
 #include "ginex/dataset/node_ids.hpp"
 #include "ginex/dataset/times.hpp"
 #include "ginex/ingest/preprocess.hpp"
+#include "ingest/formats/pandas_index.hpp"
 #include "ingest/formats/parquet_pages.hpp"
 #include "ingest/formats/readers.hpp"
 #include "ingest/formats/spelling.hpp"
@@ -170,6 +171,21 @@ Seeds page_seeds() {
       "\x15\4\x15\x80\1\x15\6\x4c\x15\2\x12\0\0xyz\x15\0\x15\4\x15\2\x2c\x5c\x18\1m\x26\2\0\0\0z"s};
 }
 
+void read_pandas_metadata(std::string_view input) {
+  TableInfo table{.columns = {{.name = "id"}, {.name = "__index_level_0__"}}, .rows = 3};
+  const bool has_range = read_pandas_index(std::string(input), table).has_value();
+  expect(table.columns.size() == (has_range ? 3 : 2), "only a range adds a column");
+  expect(std::ranges::count(table.columns, table.columns.back().name, &Column::name) == 1,
+         "no two columns share a name");
+}
+
+Seeds pandas_seeds() {
+  return {
+      R"({"index_columns": ["id", "__index_level_0__"], "columns": [{"name": null}]})",
+      R"({"index_columns": [{"kind": "range", "name": "n", "start": 7, "stop": 2, "step": -2}]})",
+      R"({"index_columns": [{"name": null, "start": 0, "stop": 3, "step": 1}]})"};
+}
+
 void read_spellings(std::string_view input) {
   const std::string one = take_file(input);
   std::vector<double> list;
@@ -321,6 +337,7 @@ std::vector<Target> raw_targets() {
           {"text", read_table, text_seeds},
           {"matrix", read_table, matrix_seeds},
           {"pages", read_page_headers, page_seeds},
+          {"pandas", read_pandas_metadata, pandas_seeds},
           {"settings", read_settings, settings_seeds},
           {"import", import_graph, import_seeds},
           {"times", read_times, time_seeds},

@@ -36,7 +36,13 @@ ingest_sources += files(libarchive.found() ? 'archive_libarchive.cpp' : 'archive
 
 if have_arrow
   ingest_needs += arrow
-  ingest_sources += files('arrow_cells.cpp', 'csv_arrow.cpp', 'parquet_pages.cpp', 'parquet_table.cpp')
+  ingest_sources += files(
+    'arrow_cells.cpp',
+    'csv_arrow.cpp',
+    'pandas_index.cpp',
+    'parquet_pages.cpp',
+    'parquet_table.cpp',
+  )
 else
   ingest_sources += files('arrow_absent.cpp')
 endif

@@ -10,12 +10,11 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
-#include <cmath>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "arrow_cells.hpp"
 #include "ginex/base/error.hpp"
+#include "pandas_index.hpp"
 #include "parquet_pages.hpp"
 #include "readers.hpp"
 
@@ -77,50 +76,6 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
   std::int64_t position_ = 0;
   std::exception_ptr failure_;
 };
-
-/// The values of a pandas index that is stored as a range, in place of a column.
-struct IndexRange {
-  std::uint64_t start = 0;  ///< Unsigned, so that a damaged one cannot overflow.
-  std::uint64_t step = 1;
-};
-
-/// Marks the columns that pandas' metadata lists as the index. A range becomes a last column,
-/// unless it only counts the rows.
-std::optional<IndexRange> read_pandas_index(const std::string& metadata, TableInfo& table) {
-  const auto is_unnamed = [](const std::string& name) {
-    return name.starts_with("__index_level_") || name == "__null_dask_index__";
-  };
-  for (Column& column : table.columns) {
-    if (is_unnamed(column.name)) column.declared = Declared::index;
-  }
-  const auto pandas = nlohmann::json::parse(metadata, nullptr, /*allow_exceptions=*/false);
-  if (!pandas.contains("index_columns")) return std::nullopt;
-  for (const nlohmann::json& index : pandas["index_columns"]) {
-    for (Column& column : table.columns) {
-      if (index == column.name && column.declared == Declared::nothing)
-        column.declared = Declared::id;
-    }
-    const auto has_integer = [&](const char* key) {
-      return index.contains(key) && index[key].is_number_integer();
-    };
-    if (!has_integer("start") || !has_integer("stop") || !has_integer("step")) continue;
-    const std::string name =
-        index.contains("name") && index["name"].is_string() ? index["name"].get<std::string>() : "";
-    const double steps =
-        (index["stop"].get<double>() - index["start"].get<double>()) / index["step"].get<double>();
-    const IndexRange range{.start = index["start"], .step = index["step"]};
-    // A table that was filtered or split outside pandas keeps the range of the whole.
-    if (std::ceil(steps) != static_cast<double>(table.rows.value_or(0))) continue;
-    table.counts_rows = name.empty() && range.start == 0 && range.step == 1;
-    if (table.counts_rows || std::ranges::count(table.columns, name, &Column::name) > 0) continue;
-    table.columns.push_back({.name = name.empty() ? "__index_level_0__" : name,
-                             .type = "int64",
-                             .declared = name.empty() ? Declared::index : Declared::id,
-                             .id_type = IdType::int64});
-    return range;
-  }
-  return std::nullopt;
-}
 
 /// One open Parquet file.
 class ParquetFile {
