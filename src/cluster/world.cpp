@@ -53,20 +53,21 @@ void leave_world() {
 
 void abandon_world(ExitCode code, const std::string& message) {
   using namespace std::chrono_literals;
+  const auto report = [&](std::string_view place) {
+    std::fputs(for_terminal(fmt::format("ginex: {}{}\n", place, message), STDERR_FILENO).c_str(),
+               stderr);
+  };
   const Group& group = world();
   const int signal = static_cast<int>(code) - kSignalExitCodes;
   if (signal > 0 && group.size() > 1) {
-    if (group.leads())
-      std::fputs(for_terminal(fmt::format("ginex: {}\n", message), STDERR_FILENO).c_str(), stderr);
+    if (group.leads()) report("");
     joined->transport().stop(signal);
     joined.reset();
     return;
   }
   // A fault that all ranks meet is reported once: the first to report it ends the others.
   if (!group.leads()) std::this_thread::sleep_for(1s + 250ms * std::min(group.rank(), 16U));
-  const std::string place =
-      group.size() > 1 ? fmt::format("rank {} on {}: ", group.rank(), host_name()) : "";
-  std::fputs(fmt::format("ginex: {}{}\n", place, message).c_str(), stderr);
+  report(group.size() > 1 ? fmt::format("rank {} on {}: ", group.rank(), host_name()) : "");
   if (!joined) return;
   // The launcher may drop output that it has not passed on when the job ends.
   std::this_thread::sleep_for(100ms);

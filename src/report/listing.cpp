@@ -7,6 +7,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "ginex/base/progress.hpp"
 #include "ginex/base/wrap.hpp"
 #include "tables.hpp"
 
@@ -19,6 +20,7 @@ std::size_t letters_in(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+/// A table that is too wide for the terminal goes on below, with its columns of words repeated.
 std::string aligned(TextTable table) {
   table.rows.insert(table.rows.begin(), table.titles);
   std::vector<std::size_t> widths(table.titles.size());
@@ -28,12 +30,27 @@ std::string aligned(TextTable table) {
       widths[at] = std::max(widths[at], letters_in(row[at]));
     }
   }
-  std::string text;
+  std::vector<std::string> words;
   for (const std::vector<std::string>& row : table.rows) {
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      text += at < table.word_columns ? fmt::format("{:<{}}", row[at], widths[at])
-                                      : fmt::format("{:>{}}", row[at], widths[at]);
-      text += at + 1 < row.size() ? "  " : "\n";
+    std::string& start = words.emplace_back();
+    for (std::size_t at = 0; at < table.word_columns; ++at)
+      start += fmt::format("{:<{}}  ", row[at], widths[at]);
+  }
+  const std::size_t words_width = letters_in(words.front());
+  // Where the words alone take most of a line, each part would hold next to nothing.
+  const bool splits = ::isatty(STDOUT_FILENO) == 1 && words_width <= kLineColumns * 3 / 4;
+  std::string text;
+  for (std::size_t first = table.word_columns, end = first; first < widths.size(); first = end) {
+    for (std::size_t width = words_width + widths[end++]; end < widths.size(); ++end) {
+      width += 2 + widths[end];
+      if (splits && width > kLineColumns) break;
+    }
+    if (!text.empty()) text += '\n';
+    for (std::size_t row = 0; row < words.size(); ++row) {
+      text += words[row];
+      for (std::size_t at = first; at < end; ++at)
+        text +=
+            fmt::format("{:>{}}{}", table.rows[row][at], widths[at], at + 1 < end ? "  " : "\n");
     }
   }
   return text;
@@ -96,13 +113,12 @@ std::string describe_comparison(const Comparison& comparison) {
   }
   text += fmt::format("\n{}.\n", describe_states(comparison));
   for (const ReportedRun& run : comparison.runs) {
-    for (const std::string& warning : run.warnings) {
-      text +=
-          for_terminal(printable(fmt::format("  {}: {}", run.name, warning)), STDOUT_FILENO, 4) +
-          "\n";
-    }
-    if (run.state != RunState::failed) continue;
-    text += printable(fmt::format("  {}: {}", run.name, run.error)) + "\n";
+    const auto add = [&](const std::string& remark) {
+      text += for_terminal(printable(fmt::format("  {}: {}", run.name, remark)), STDOUT_FILENO, 4);
+      text += '\n';
+    };
+    std::ranges::for_each(run.warnings, add);
+    if (run.state == RunState::failed) add(run.error);
   }
   return text;
 }

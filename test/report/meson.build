@@ -1,6 +1,6 @@
 suites += {
   'report': {
-    'sources': files('experiment_test.cpp', 'report_test.cpp'),
+    'sources': files('experiment_test.cpp', 'report_test.cpp', 'terminal_test.cpp'),
     'dependencies': [experiment, report],
   },
 }
