@@ -183,7 +183,8 @@ Seeds pandas_seeds() {
   return {
       R"({"index_columns": ["id", "__index_level_0__"], "columns": [{"name": null}]})",
       R"({"index_columns": [{"kind": "range", "name": "n", "start": 7, "stop": 2, "step": -2}]})",
-      R"({"index_columns": [{"name": null, "start": 0, "stop": 3, "step": 1}]})"};
+      R"({"index_columns": [{"name": null, "start": 0, "stop": 3, "step": 1}]})",
+      R"({"index_columns": [{"name": null, "start": 4, "stop": 7, "step": 1}]})"};
 }
 
 void read_spellings(std::string_view input) {

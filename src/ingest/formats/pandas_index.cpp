@@ -32,8 +32,9 @@ std::optional<IndexRange> read_pandas_index(const std::string& metadata, TableIn
     // A table that was filtered or split outside pandas keeps the range of the whole.
     if (std::ceil(steps) != static_cast<double>(table.rows.value_or(0))) continue;
     table.counts_rows = name.empty() && range.start == 0 && range.step == 1;
-    if (table.counts_rows || std::ranges::count(table.columns, name, &Column::name) > 0) continue;
-    table.columns.push_back({.name = name.empty() ? "__index_level_0__" : name,
+    const std::string title = name.empty() ? "__index_level_0__" : name;
+    if (table.counts_rows || std::ranges::count(table.columns, title, &Column::name) > 0) continue;
+    table.columns.push_back({.name = title,
                              .type = "int64",
                              .declared = name.empty() ? Declared::index : Declared::id,
                              .id_type = IdType::int64});
