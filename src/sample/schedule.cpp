@@ -59,13 +59,17 @@ BatchDescriptor Schedule::at(std::uint64_t position) const {
       epochs, [&](std::uint32_t candidate) { return epoch_start(candidate + 1) <= position; });
   const auto index = static_cast<std::uint32_t>(position - epoch_start(epoch));
   const std::uint32_t steps = batches(Purpose::train);
+  // Each rank starts in the next rank's part. So ranks that are in step ask different owners, and
+  // each has remote rows behind it before many batches have joined its sweep.
+  const std::uint32_t first_phase = (options_.share.rank + 1) * kPhases / options_.share.ranks;
+  const std::uint32_t phase = (first_phase + (epoch - 1) * steps + index) % kPhases;
   // Validation does not move the later phases, so it has no effect on training. Scored batches all
   // have one phase, so a node's sums do not depend on the batch that it is in.
   return {.purpose = index < steps ? Purpose::train : Purpose::score,
           .epoch = epoch,
           .part = options_.share.rank,
           .index = index < steps ? index : index - steps,
-          .phase = index < steps && options_.rotates ? ((epoch - 1) * steps + index) % kPhases : 0};
+          .phase = index < steps && options_.rotates ? phase : 0};
 }
 
 std::pair<std::uint64_t, std::uint64_t> Schedule::stretch_of(const BatchDescriptor& batch) const {

@@ -213,6 +213,24 @@ TEST_CASE("an epoch uses each seed once, in a fresh order") {
   }
 }
 
+TEST_CASE("ranks start in the next rank's rows, and never sweep one rank's rows together") {
+  const std::uint32_t ranks = GENERATE(2, 4, 16);
+  std::vector<Row> rows(1000);
+  std::iota(rows.begin(), rows.end(), 0);
+  std::map<std::uint64_t, std::set<std::uint32_t>> owners;
+  for (std::uint32_t rank = 0; rank < ranks; ++rank) {
+    const Schedule schedule({.batch_size = 7, .epochs = 2, .share = {.rank = rank, .ranks = ranks}},
+                            rows, {1, 2});
+    CHECK(schedule.at(0).phase * ranks / kPhases == (rank + 1) % ranks);
+    for (std::uint64_t position = 0; position < schedule.size(); ++position) {
+      const BatchDescriptor batch = schedule.at(position);
+      if (batch.purpose == Purpose::train) owners[position].insert(batch.phase * ranks / kPhases);
+    }
+  }
+  REQUIRE(owners.size() > kPhases);
+  for (const auto& [position, asked] : owners) CHECK(asked.size() == ranks);
+}
+
 TEST_CASE("a damaged list is an error, never a row number") {
   Fixture fixture;
   const std::filesystem::path lists = fixture.dataset.neighbors().file().path();
